@@ -1,0 +1,215 @@
+package kit
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/finding"
+	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/redact"
+)
+
+// head reads a Markdown file that the agent does not load, leniently, to see what it is meant as.
+var head = &discovery.Reader{Limit: discovery.MaxDefinition, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
+	m := document.ParseMarkdown(u.File, document.Dialect{Tabs: true, Repair: func(bool, string, string) bool { return true }})
+	u.Root, u.Body = m.Root, m.Body
+}}
+
+// A Stray is a file in a known wrong place.
+type Stray struct {
+	Path  string
+	Kind  asset.Kind
+	Name  string // the file's own name if empty
+	Scope asset.Scope
+	Why   string // what the agent reads instead, as a sentence without the agent's name
+	Right string // where it would load, if that is clear
+	// Quiet strays are no more than a hint, because they serve another purpose.
+	Quiet bool
+}
+
+// Misplace lists a stray file and reports it, if it exists.
+func Misplace(s *discovery.Scan, stray Stray) *finding.Finding {
+	u := s.Peek(stray.Path, head)
+	// Where case does not matter, a near miss is the right file itself.
+	if u == nil || u.File.Size == 0 || !exactName(s, stray.Path) || stray.Right != "" && strings.EqualFold(stray.Path, stray.Right) && s.Stat(stray.Right).Exists() {
+		return nil
+	}
+	if slices.ContainsFunc(s.Units, func(read *discovery.Unit) bool { return read.File.Real == u.File.Real }) {
+		return nil
+	}
+	if stray.Name == "" {
+		stray.Name = filepath.Base(stray.Path)
+	}
+	message := fmt.Sprintf("%s does not read this file. %s", s.Adapter.Title, stray.Why)
+	a := s.Add(&asset.Asset{Kind: stray.Kind, Name: stray.Name, At: u.File.Top(), Extent: Whole(u.File)}, stray.Scope)
+	a.Set(asset.Misplaced, "misplaced", message)
+	f := s.Findings.Warn("file-misplaced", a.At, "%s", message)
+	if stray.Quiet {
+		f.Severity = finding.Hint
+	}
+	if stray.Right != "" && !s.Stat(stray.Right).Exists() && !s.Stat(stray.Path).Link {
+		f.Fixes = []finding.Fix{{Title: "Move it to " + s.Quote(stray.Right), Move: &finding.Move{From: stray.Path, To: stray.Right}}}
+	}
+	return f
+}
+
+func exactName(s *discovery.Scan, path string) bool {
+	names, _ := s.List(filepath.Dir(path)) // unlisted, it is not reported
+	_, found := slices.BinarySearch(names, filepath.Base(path))
+	return found
+}
+
+// MisplacedFolder reports the files below a folder of a wrong name. The first
+// carries the finding for all.
+func MisplacedFolder(s *discovery.Scan, dir, suffix string, stray Stray) {
+	for _, found := range s.Find(dir, discovery.Search{Depth: 2, Suffix: suffix}) {
+		if Documentation(found.Path) {
+			continue
+		}
+		one := stray
+		one.Path, one.Name = found.Path, strings.TrimSuffix(found.Rel, path.Ext(found.Rel))
+		if stray.Kind == asset.KindSkill {
+			one.Name = filepath.Base(filepath.Dir(found.Path))
+		}
+		if stray.Right != "" {
+			one.Right = filepath.Join(stray.Right, found.Rel)
+		}
+		if f := Misplace(s, one); f != nil {
+			stray.Quiet = true
+			if len(f.Fixes) > 0 && !s.Stat(stray.Right).Exists() {
+				f.Fixes = []finding.Fix{{Title: "Rename the folder to " + s.Quote(stray.Right), Move: &finding.Move{From: dir, To: stray.Right}}}
+			}
+		}
+	}
+}
+
+// StraySkill reports a file among skills that is meant as one but is not called
+// SKILL.md: a flat NAME.md at the root, or a name in the wrong case.
+func StraySkill(s *discovery.Scan, root, file string, scope asset.Scope) {
+	dir, name := filepath.Dir(file), filepath.Base(file)
+	stray := Stray{Path: file, Kind: asset.KindSkill, Scope: scope, Why: "A skill is a folder with a file called exactly `SKILL.md`."}
+	switch {
+	case strings.EqualFold(name, "SKILL.md") && dir != root:
+		stray.Name, stray.Right = filepath.Base(dir), filepath.Join(dir, "SKILL.md")
+	case dir == root && strings.HasSuffix(name, ".md") && !Documentation(file):
+		stray.Name = strings.TrimSuffix(name, ".md")
+		stray.Right = filepath.Join(root, stray.Name, "SKILL.md")
+		u := s.Peek(file, head)
+		stray.Quiet = u == nil || u.Root.Get("description") == nil
+	default:
+		return
+	}
+	stray.Quiet = stray.Quiet || s.Stat(stray.Right).Exists()
+	Misplace(s, stray)
+}
+
+// Documentation reports whether a file among definitions is named like a note
+// for people: README.md, CHANGELOG.md, _template.md.
+func Documentation(file string) bool {
+	name := filepath.Base(file)
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	return stem != "SKILL" && stem == strings.ToUpper(stem) && stem != strings.ToLower(stem) || strings.EqualFold(stem, "readme") || strings.HasPrefix(stem, "_")
+}
+
+// UnreadServers lists the members of a map of servers that the agent does not
+// look at, and reports the map once. Why says where servers belong.
+func UnreadServers(s *discovery.Scan, servers *document.Node, scope asset.Scope, why string) *finding.Finding {
+	var lost []string
+	for _, n := range servers.Members() {
+		if !n.Is(document.Map) {
+			continue
+		}
+		if !slices.ContainsFunc(s.Assets, func(a *asset.Asset) bool { return a.Kind == asset.KindServer && a.Name == n.Key && a.Native.Live() }) {
+			lost = append(lost, n.Key)
+		}
+		a := s.Add(&asset.Asset{Kind: asset.KindServer, Name: n.Key, At: n.KeyAt(), Extent: n.Extent().Span}, scope)
+		a.Set(asset.Misplaced, "misplaced", s.Adapter.Title+" does not read servers from here. "+why)
+		if len(lost) > 256 {
+			break
+		}
+	}
+	at := servers.KeyAt()
+	if servers.KeySpan.End == 0 {
+		at = servers.File.LineAt(servers.Start)
+	}
+	if len(lost) == 0 {
+		return s.Findings.Hint("servers-unread", at, "%s does not read servers from here. %s", s.Adapter.Title, why)
+	}
+	verb := "start"
+	if len(lost) == 1 {
+		verb = "starts"
+	}
+	return s.Findings.Warn("servers-unread", at, "%s does not read servers from here, so %s never %s. %s", s.Adapter.Title, Names(lost), verb, why)
+}
+
+// UnreadHooks is UnreadServers for a map of events.
+func UnreadHooks(s *discovery.Scan, hooks *document.Node, scope asset.Scope, why string) *finding.Finding {
+	if len(hooks.Members()) == 0 {
+		return nil
+	}
+	for _, n := range hooks.Members() {
+		a := s.Add(&asset.Asset{Kind: asset.KindHook, Name: n.Key, At: n.KeyAt(), Extent: n.Extent().Span}, scope)
+		a.Set(asset.Misplaced, "misplaced", s.Adapter.Title+" does not read hooks from here. "+why)
+	}
+	return s.Findings.Warn("hooks-unread", hooks.KeyAt(), "%s does not read hooks from here, so they never run. %s", s.Adapter.Title, why)
+}
+
+// Names spells a few names, and counts the rest.
+func Names(names []string) string {
+	var quoted []string
+	for _, name := range names[:min(len(names), 3)] {
+		quoted = append(quoted, redact.Quote(name))
+	}
+	if len(names) > 3 {
+		quoted = append(quoted, fmt.Sprintf("%d more", len(names)-3))
+	}
+	if last := len(quoted) - 1; last > 0 {
+		return strings.Join(quoted[:last], ", ") + " and " + quoted[last]
+	}
+	return strings.Join(quoted, "")
+}
+
+// FileOrNew returns the file at path, with no text if it is absent, or nil if
+// it cannot be read.
+func FileOrNew(s *discovery.Scan, path string) *document.File {
+	switch u := s.Peek(path, discovery.Text); {
+	case u != nil && u.Err == nil:
+		return u.File
+	case u != nil || s.Stat(path).Link || s.Stat(path).Exists():
+		return nil
+	}
+	return document.NewFile(path, path, "")
+}
+
+// AddMembers returns the edit that adds members, each a key and its JSON text,
+// to the map under key at the top of a JSON file.
+func AddMembers(f *document.File, key string, members ...[2]string) (document.Edit, error) {
+	t := document.ParseJSON(f)
+	object := t.Root.Get(key)
+	if t.Err != nil || t.Root != nil && !t.Root.Is(document.Map) || object != nil && !object.Is(document.Map) {
+		return document.Edit{}, fmt.Errorf("%s must be mended first", filepath.Base(f.Path))
+	}
+	var lines []string
+	for _, m := range members {
+		if object.Get(m[0]) != nil {
+			return document.Edit{}, fmt.Errorf("%s already has %s", filepath.Base(f.Path), redact.Quote(m[0]))
+		}
+		lines = append(lines, document.Quote(m[0])+": "+m[1])
+	}
+	block := func(inside string) string { return "{" + strings.ReplaceAll("\n"+inside, "\n", "\n  ") + "\n}" }
+	text := strings.Join(lines, ",\n")
+	if object != nil {
+		return document.InsertJSON(object, text), nil
+	}
+	text = document.Quote(key) + ": " + block(text)
+	if t.Root != nil {
+		return document.InsertJSON(t.Root, text), nil
+	}
+	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: block(text) + "\n"}, nil
+}

@@ -1,0 +1,85 @@
+package kit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/redact"
+)
+
+// A Speller writes a server in one agent's syntax. It keeps the first reason
+// why that cannot be done faithfully.
+type Speller struct {
+	// Reference spells a part that is not literal, or returns "" if the agent has no way.
+	Reference func(asset.Part) string
+	// Expands are the marks at which the agent would expand literal text.
+	Expands []string
+	Err     error
+	members []string
+}
+
+// Refuse records a reason.
+func (sp *Speller) Refuse(format string, args ...any) {
+	if sp.Err == nil {
+		sp.Err = fmt.Errorf(format, args...)
+	}
+}
+
+// Value returns v as a quoted string.
+func (sp *Speller) Value(v asset.Value) string {
+	var out strings.Builder
+	for _, p := range v.Parts {
+		text := p.Text
+		if !p.IsLiteral() {
+			if text = sp.Reference(p); text == "" {
+				sp.Refuse("it has no way to write the reference to %s there", redact.Quote(p.Variable+p.File))
+			}
+		}
+		for _, mark := range sp.Expands {
+			if p.IsLiteral() && strings.Contains(text, mark) {
+				sp.Refuse("it would expand `%s`, which is plain text here", mark)
+			}
+		}
+		out.WriteString(text)
+	}
+	return document.Quote(out.String())
+}
+
+// List returns values as an array on one line.
+func (sp *Speller) List(values []asset.Value) string {
+	quoted := make([]string, len(values))
+	for i, v := range values {
+		quoted[i] = sp.Value(v)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// Map returns variables as a map on one line, with sign between name and value.
+func (sp *Speller) Map(vars []asset.Variable, sign string) string {
+	pairs := make([]string, len(vars))
+	for i, v := range vars {
+		pairs[i] = document.Quote(v.Name) + sign + sp.Value(v.Value)
+	}
+	return "{ " + strings.Join(pairs, ", ") + " }"
+}
+
+// Set adds a member to the JSON object being written, if wanted.
+func (sp *Speller) Set(wanted bool, key, value string) {
+	if wanted {
+		sp.members = append(sp.members, "\n  "+document.Quote(key)+": "+value)
+	}
+}
+
+// AddTo returns the edit that adds the object as name, under key in a JSON file.
+func (sp *Speller) AddTo(f *document.File, key, name string) (document.Edit, error) {
+	if sp.Err != nil {
+		return document.Edit{}, sp.Err
+	}
+	return AddMembers(f, key, [2]string{name, "{" + strings.Join(sp.members, ",") + "\n}"})
+}
+
+// ErrToolLists refuses a server whose tools are narrowed, for an agent that cannot do that.
+var ErrToolLists = errors.New("it cannot limit a server's tools in the server's entry")

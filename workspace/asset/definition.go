@@ -1,0 +1,138 @@
+package asset
+
+import (
+	"strconv"
+	"time"
+
+	"obf-sidecar/workspace/document"
+)
+
+// A Definition is the typed content of an asset.
+type Definition interface {
+	// Behaviour adds everything that changes what the asset does, and nothing
+	// else. Definitions of two agents that do the same add the same.
+	Behaviour(*Digest)
+}
+
+// A Launcher is a definition that starts programs.
+type Launcher interface {
+	Launches() []Launch
+}
+
+// A Launch is one command: words that are run as they are, or text for a shell.
+type Launch struct {
+	Dir   string // relative to the workspace folder, or absolute
+	Words []string
+	Shell string
+	Env   map[string]string
+}
+
+// An Instruction is standing guidance.
+type Instruction struct {
+	Body  Body
+	Paths []string // the patterns that scope it, if any
+}
+
+// Behaviour implements Definition.
+func (i *Instruction) Behaviour(d *Digest) {
+	d.Strings(string(i.Body.Sum[:]))
+	d.Strings(i.Paths...)
+}
+
+// A Skill is guidance that is loaded by name.
+type Skill struct {
+	Body Body
+	Root SkillRoot
+}
+
+// A SkillRoot ranks the folders that hold skills. Within a scope, the lowest
+// serves a name that several have.
+type SkillRoot int
+
+// The roots, by their folders.
+const (
+	RootNative SkillRoot = iota
+	RootClaude
+	RootCodex
+	RootConfigured
+	RootOpenCode
+	RootAgents
+)
+
+// Behaviour implements Definition.
+func (s *Skill) Behaviour(d *Digest) { d.Strings(string(s.Body.Sum[:])) }
+
+// A Command is a prompt template.
+type Command struct {
+	Body  Body
+	Shell []string          // the commands whose output it takes in
+	Vars  map[string]string // what its agent substitutes in those
+	// Positional says that it uses numbered arguments, and First is the number
+	// of the first one in its agent's dialect.
+	Positional bool
+	First      int
+	Settings   []*document.Node // its other behaviour fields
+}
+
+// Behaviour implements Definition.
+func (c *Command) Behaviour(d *Digest) {
+	d.Strings(string(c.Body.Sum[:]))
+	d.Strings(c.Shell...)
+	if c.Positional {
+		d.Strings(strconv.Itoa(c.First))
+	}
+	d.Members(c.Settings)
+}
+
+// Launches implements Launcher.
+func (c *Command) Launches() []Launch {
+	var launches []Launch
+	for _, command := range c.Shell {
+		launches = append(launches, Launch{Shell: command, Env: c.Vars})
+	}
+	return launches
+}
+
+// An Agent is a prompt with a model and tools of its own.
+type Agent struct {
+	Prompt   Body
+	Settings []*document.Node // its behaviour fields, but for Rules
+	Rules    []*document.Node // those in which the order of keys matters
+}
+
+// Behaviour implements Definition.
+func (a *Agent) Behaviour(d *Digest) {
+	d.Strings(string(a.Prompt.Sum[:]))
+	d.Members(a.Settings)
+	for _, rules := range a.Rules {
+		d.Ordered(rules)
+	}
+}
+
+// A Hook is one handler of an event, which is the asset's name.
+type Hook struct {
+	Matcher  string
+	Type     string
+	Timeout  time.Duration
+	Launch   Launch           // of a command handler
+	Settings []*document.Node // the handler's behaviour fields
+}
+
+// Behaviour implements Definition.
+func (h *Hook) Behaviour(d *Digest) {
+	d.Strings(h.Matcher, h.Type)
+	d.Members(h.Settings)
+}
+
+// Launches implements Launcher.
+func (h *Hook) Launches() []Launch { return []Launch{h.Launch} }
+
+// Code is an export of a JavaScript or TypeScript file: a tool, or a hook of a
+// plugin. It is read, never run.
+type Code struct {
+	Export string
+	Source Body
+}
+
+// Behaviour implements Definition.
+func (c *Code) Behaviour(d *Digest) { d.Strings(c.Export, string(c.Source.Sum[:])) }

@@ -1,0 +1,122 @@
+package discovery
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/place"
+)
+
+// A Request asks a lane for a scan.
+type Request struct {
+	Seq      uint64 // rises with every request
+	Fresh    bool   // the disk may have changed
+	Overlays document.Overlays
+	Nested   []string
+}
+
+// A Result answers the request with its Seq, and all before it.
+type Result struct {
+	Lane  *Lane
+	Seq   uint64
+	Disk  *Report // of the saved files
+	Edit  *Report // with unsaved text; Disk itself if none matters
+	Reads *ReadSet
+}
+
+// A Lane runs the scans of one adapter, one at a time and in order. While it
+// scans it keeps only the newest request.
+type Lane struct {
+	Adapter *Adapter
+	env     *place.Env
+	deliver func(Result)
+
+	mu      sync.Mutex
+	pending *Request
+	running bool
+
+	// Owned by the goroutine that is running.
+	fs     *FS
+	cache  cache
+	disk   *Report
+	nested []string
+}
+
+// NewLane returns an idle lane, which calls deliver with each result.
+func NewLane(adapter *Adapter, env *place.Env, deliver func(Result)) *Lane {
+	return &Lane{Adapter: adapter, env: env, deliver: deliver}
+}
+
+// Request asks for a scan and returns at once.
+func (l *Lane) Request(r Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.pending != nil {
+		r.Fresh = r.Fresh || l.pending.Fresh
+	}
+	l.pending = &r
+	if !l.running {
+		l.running = true
+		go func() {
+			for r := l.next(); r != nil; r = l.next() {
+				l.deliver(l.serve(r))
+			}
+		}()
+	}
+}
+
+func (l *Lane) next() *Request {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	r := l.pending
+	l.pending, l.running = nil, r != nil
+	return r
+}
+
+func (l *Lane) serve(r *Request) Result {
+	if r.Fresh || l.fs == nil {
+		l.fs, l.disk = NewFS(), nil
+		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}}
+	}
+	if l.disk == nil || !slices.Equal(l.nested, r.Nested) {
+		l.nested = r.Nested
+		l.disk = l.scan(l.fs, nil)
+	}
+	result := Result{Lane: l, Seq: r.Seq, Disk: l.disk, Edit: l.disk}
+	maps.DeleteFunc(l.cache.unsaved, func(_ unitKey, u *Unit) bool {
+		_, open := r.Overlays[u.File.Real]
+		return !open
+	})
+	reads, fs, matters := l.fs.Reads(), l.fs, false
+	for path := range r.Overlays {
+		if reads.Has(path) {
+			matters = true
+		} else if reads.Expects(path) && !l.fs.Stat(path).Exists() {
+			// A file that was never saved changes what folders hold.
+			if fs == l.fs {
+				fs = NewFS()
+			}
+			fs.unsaved, matters = append(fs.unsaved, path), true
+		}
+	}
+	if matters {
+		result.Edit = l.scan(fs, r.Overlays)
+	}
+	result.Reads = l.fs.Reads()
+	return result
+}
+
+func (l *Lane) scan(fs *FS, overlays document.Overlays) (report *Report) {
+	s := &Scan{FS: fs, Report: &Report{Adapter: l.Adapter}, Env: l.env, Nested: l.nested, cache: &l.cache, overlays: overlays, taken: map[*Unit]bool{}}
+	defer func() {
+		if v := recover(); v != nil {
+			report = &Report{Adapter: l.Adapter, Present: true, Failure: fmt.Sprintf("its scan failed with an internal error: %v", v)}
+		}
+	}()
+	l.Adapter.Load(s)
+	s.finish()
+	return s.Report
+}
