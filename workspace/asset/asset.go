@@ -76,6 +76,7 @@ type Asset struct {
 	Name      string
 	Scope     Scope
 	Path      string // of At, as shown
+	Source    string // the file or folder that it is found in, as shown
 
 	At     document.Location   // its name; for merged fields, in the highest layer
 	Extent document.Span       // all of the definition in that file
@@ -95,7 +96,19 @@ type Asset struct {
 	Unsupported []Feature
 	// Withheld, if set, is why the sidecar has no safe version to offer.
 	Withheld *Reason
+	// Kept says that Def is from an earlier scan, because the text is now
+	// broken, or cannot be read.
+	Kept Keeping
 }
+
+// Keeping says why a definition outlives its text.
+type Keeping uint8
+
+// The reasons.
+const (
+	KeptBroken Keeping = iota + 1
+	KeptUnreadable
+)
 
 // A Feature is something that a definition asks for, and where.
 type Feature struct {
@@ -123,6 +136,9 @@ func (a *Asset) Unsupport(members ...*document.Node) {
 		}
 	}
 }
+
+// Withhold records why the sidecar has no safe version to offer.
+func (a *Asset) Withhold(code, message string) { a.Withheld = &Reason{code, message} }
 
 // Files returns the files that define the asset.
 func (a *Asset) Files() []*document.File {

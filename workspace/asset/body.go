@@ -33,6 +33,9 @@ func FileBody(f *document.File, offset int) Body {
 	return b
 }
 
+// HeldBody is FileBody for a text that must outlive a broken save of its file.
+func HeldBody(f *document.File, offset int) Body { return InlineBody(strings.Clone(f.Text[offset:])) }
+
 // tidy removes what differs between checkouts of one text.
 func tidy(text string) string { return strings.TrimSpace(document.Normalize(text)) }
 

@@ -136,3 +136,20 @@ type Code struct {
 
 // Behaviour implements Definition.
 func (c *Code) Behaviour(d *Digest) { d.Strings(c.Export, string(c.Source.Sum[:])) }
+
+// BodyOf returns the prompt or code of a definition, if it has one.
+func BodyOf(def Definition) *Body {
+	switch d := def.(type) {
+	case *Instruction:
+		return &d.Body
+	case *Skill:
+		return &d.Body
+	case *Command:
+		return &d.Body
+	case *Agent:
+		return &d.Prompt
+	case *Code:
+		return &d.Source
+	}
+	return nil
+}

@@ -110,7 +110,8 @@ func (f *FS) typeOf(dir, name, at string, e *Entry) (fs.FileMode, bool) {
 		return listing[i].Type(), true
 	}
 	info, known := f.probes[at]
-	if !known {
+	// A short listing also settles a miss, unless the disk may ignore case.
+	if !known && (len(listing) == 0 || len(listing) > 64 || slices.ContainsFunc(listing, func(d fs.DirEntry) bool { return strings.EqualFold(d.Name(), name) })) {
 		var err error
 		if info, err = os.Lstat(at); os.IsPermission(err) {
 			e.denied = err
@@ -203,6 +204,9 @@ type ReadSet struct {
 
 // Affected reports whether a change at path could change the result.
 func (r *ReadSet) Affected(path string) bool {
+	if r == nil {
+		return false
+	}
 	_, probed := r.probed[path]
 	return probed || r.listed[path] || r.listed[filepath.Dir(path)]
 }

@@ -16,6 +16,7 @@ type Request struct {
 	Fresh    bool   // the disk may have changed
 	Overlays document.Overlays
 	Nested   []string
+	Last     *Report // the one in use, whose definitions a fault does not withdraw
 }
 
 // A Result answers the request with its Seq, and all before it.
@@ -79,11 +80,11 @@ func (l *Lane) next() *Request {
 func (l *Lane) serve(r *Request) Result {
 	if r.Fresh || l.fs == nil {
 		l.fs, l.disk = NewFS(), nil
-		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}}
+		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}, shown: map[string][2]string{}}
 	}
 	if l.disk == nil || !slices.Equal(l.nested, r.Nested) {
 		l.nested = r.Nested
-		l.disk = l.scan(l.fs, nil)
+		l.disk = l.scan(l.fs, nil, r.Last)
 	}
 	result := Result{Lane: l, Seq: r.Seq, Disk: l.disk, Edit: l.disk}
 	maps.DeleteFunc(l.cache.unsaved, func(_ unitKey, u *Unit) bool {
@@ -103,14 +104,14 @@ func (l *Lane) serve(r *Request) Result {
 		}
 	}
 	if matters {
-		result.Edit = l.scan(fs, r.Overlays)
+		result.Edit = l.scan(fs, r.Overlays, nil)
 	}
 	result.Reads = l.fs.Reads()
 	return result
 }
 
-func (l *Lane) scan(fs *FS, overlays document.Overlays) (report *Report) {
-	s := &Scan{FS: fs, Report: &Report{Adapter: l.Adapter}, Env: l.env, Nested: l.nested, cache: &l.cache, overlays: overlays, taken: map[*Unit]bool{}}
+func (l *Lane) scan(fs *FS, overlays document.Overlays, last *Report) (report *Report) {
+	s := &Scan{FS: fs, Report: &Report{Adapter: l.Adapter}, Env: l.env, Nested: l.nested, cache: &l.cache, overlays: overlays, taken: map[*Unit]bool{}, loaded: map[string]bool{}, roots: map[string]bool{}}
 	defer func() {
 		if v := recover(); v != nil {
 			report = &Report{Adapter: l.Adapter, Present: true, Failure: fmt.Sprintf("its scan failed with an internal error: %v", v)}
@@ -118,5 +119,6 @@ func (l *Lane) scan(fs *FS, overlays document.Overlays) (report *Report) {
 	}()
 	l.Adapter.Load(s)
 	s.finish()
+	s.keep(last)
 	return s.Report
 }

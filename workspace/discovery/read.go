@@ -84,12 +84,15 @@ func (s *Scan) Read(path string, reader *Reader) *Unit {
 	if u == nil {
 		s.reportDenied(path)
 	} else if !s.taken[u] {
-		s.taken[u] = true
+		s.taken[u], s.loaded[u.File.Real] = true, true
 		s.Findings = append(s.Findings, u.Findings...)
 		s.Units = append(s.Units, u)
 	}
 	return u
 }
+
+// Loaded reports whether the file that path leads to has been read as the agent's.
+func (s *Scan) Loaded(path string) bool { return s.loaded[s.Stat(path).Real] }
 
 // Peek is Read for a file that the agent does not load.
 func (s *Scan) Peek(path string, reader *Reader) *Unit {
@@ -129,6 +132,7 @@ type cache struct {
 	current  map[unitKey]*Unit // true to this FS
 	previous map[unitKey]*Unit // from the FS before it
 	unsaved  map[unitKey]*Unit
+	shown    map[string][2]string
 	held     int
 }
 

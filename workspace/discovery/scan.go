@@ -61,11 +61,15 @@ type Report struct {
 	Findings finding.List
 	Units    []*Unit
 	Links    []Link
+	// Unsupported lists the declarations that are no asset, and that the sidecar never runs.
+	Unsupported []asset.Feature
 	// Present says that the home or the project shows signs of the agent.
 	Present bool
 	Trust   Trust
 	// Servers is the project's file for servers, with no text if it is absent.
 	Servers *document.File
+	// Blocker is the first file with a fault that stops the agent from starting.
+	Blocker *document.File
 	// Failure says why there is no result.
 	Failure string
 }
@@ -86,7 +90,8 @@ type Scan struct {
 	cache    *cache
 	overlays document.Overlays
 	taken    map[*Unit]bool
-	blocker  *document.File
+	loaded   map[string]bool // the real paths of those units
+	roots    map[string]bool // the folders that were searched for definitions
 }
 
 // maxServers bounds the servers of one ecosystem.
@@ -135,8 +140,8 @@ func (s *Scan) Link(from document.Location, to string) { s.Links = append(s.Link
 
 // Block records that a fault in file stops the agent from starting.
 func (s *Scan) Block(file *document.File) {
-	if s.blocker == nil {
-		s.blocker = file
+	if s.Blocker == nil {
+		s.Blocker = file
 	}
 }
 
@@ -173,7 +178,7 @@ func (s *Scan) finish() {
 			}
 		}
 		kept = append(kept, a)
-		a.Path = s.Env.Display(a.At.File.Path)
+		a.Path, a.Source = s.shown(a.At.File.Path)
 		first := newID(a, 0)
 		for a.ID = first; ids[a.ID]; a.ID = newID(a, repeats[first]) {
 			repeats[first]++
@@ -182,13 +187,29 @@ func (s *Scan) finish() {
 		if !a.Native.Live() {
 			continue
 		}
-		if s.blocker != nil {
-			a.Set(asset.Blocked, "blocked", fmt.Sprintf("A fault in %s stops %s from starting.", s.Quote(s.blocker.Path), s.Adapter.Title))
+		if s.Blocker != nil {
+			a.Set(asset.Blocked, "blocked", fmt.Sprintf("A fault in %s stops %s from starting.", s.Quote(s.Blocker.Path), s.Adapter.Title))
 		} else if launcher, ok := a.Def.(asset.Launcher); ok {
 			s.cover(a, launcher.Launches())
 		}
 	}
 	s.Assets = kept
+}
+
+// shown spells a file's path, and that of the searched folder which holds it, if one does.
+func (s *Scan) shown(path string) (file, source string) {
+	if known, ok := s.cache.shown[path]; ok {
+		return known[0], known[1]
+	}
+	file = s.Env.Display(path)
+	source = file
+	for dir := filepath.Dir(path); dir != s.Env.Root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if s.roots[dir] {
+			source = s.Env.Display(dir)
+		}
+	}
+	s.cache.shown[path] = [2]string{file, source}
+	return file, source
 }
 
 var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
@@ -200,8 +221,22 @@ func newID(a *asset.Asset, repeat int) string {
 	if hook, ok := a.Def.(*asset.Hook); ok {
 		matcher = hook.Matcher
 	}
+	return shortID(string(a.Kind), a.Ecosystem, string(a.Scope), a.Path, matcher, strconv.Itoa(repeat), a.Name)
+}
+
+// SourceID names the source of an asset.
+func SourceID(a *asset.Asset) string { return shortID("source", a.Ecosystem, a.Source) }
+
+func shortID(prefix string, parts ...string) string {
+	var buf [256]byte
+	text := buf[:0]
+	for _, part := range parts {
+		text = append(append(text, part...), 0)
+	}
 	h := fnv.New64a()
-	h.Write([]byte(a.Ecosystem + "\x00" + string(a.Scope) + "\x00" + a.Path + "\x00" + matcher + "\x00" + strconv.Itoa(repeat) + "\x00" + a.Name))
+	h.Write(text)
 	// The multiplication spreads a late difference over the high bits too.
-	return string(a.Kind) + "-" + idEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, h.Sum64()*0x9e3779b97f4a7c15)[:5])
+	var sum [8]byte
+	binary.BigEndian.PutUint64(sum[:], h.Sum64()*0x9e3779b97f4a7c15)
+	return string(idEncoding.AppendEncode(append(append(buf[:0], prefix...), '-'), sum[:5]))
 }

@@ -59,6 +59,7 @@ func (s *Scan) Find(root string, search Search) []Found {
 		s.reportDenied(root)
 		return nil
 	}
+	s.roots[root] = s.roots[root] || search.pattern == ""
 	key := searchKey{root, search}
 	result, known := s.searches[key]
 	if !known {

@@ -196,6 +196,9 @@ func (n *Node) Without(drop func(*Node) bool) *Node {
 	return &c
 }
 
+// Group returns a map of these members, which has no place of its own.
+func Group(members []*Node) *Node { return &Node{Kind: Map, Items: members} }
+
 // Merge lays high over low: maps merge key by key at every depth, and anything
 // else is replaced. Every node of the result still points into its own file.
 func Merge(low, high *Node) *Node {

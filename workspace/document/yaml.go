@@ -11,6 +11,12 @@ import (
 // maxAliasNodes bounds what aliases may add to one document.
 const maxAliasNodes = 10_000
 
+// ParseYAML parses a file that is YAML as a whole.
+func ParseYAML(f *File) *Tree {
+	t, _ := parseYAML(f, Span{f.start(), len(f.Text)}, Dialect{})
+	return &t
+}
+
 func parseYAML(f *File, head Span, d Dialect) (t Tree, repaired bool) {
 	src := []byte(f.Text[head.Start:head.End])
 	t = buildYAML(f, head.Start, src, nil)

@@ -25,6 +25,9 @@ const (
 	Unsupported      Code = "unsupported"
 	ReviewRequired   Code = "review_required"
 	StoreUnavailable Code = "store_unavailable"
+	SettingsConflict Code = "settings_conflict"
+	ReadOnly         Code = "read_only"
+	PolicyDenied     Code = "policy_denied"
 	Unavailable      Code = "unavailable"
 	Internal         Code = "internal"
 )
@@ -57,6 +60,10 @@ func New(code Code, format string, args ...any) *Error {
 		e.Stage, e.RecoveryActions = "decide", []string{"refresh", "review"}
 	case ReviewRequired, Conflict:
 		e.Stage, e.RecoveryActions = "decide", []string{"review"}
+	case SettingsConflict:
+		e.Stage, e.RecoveryActions = "store", []string{"refresh"}
+	case PolicyDenied, ReadOnly:
+		e.Stage = "authorize"
 	case UnsavedChanges:
 		e.Stage, e.RecoveryActions = "decide", []string{"save"}
 	case StoreUnavailable:

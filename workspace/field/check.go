@@ -136,7 +136,7 @@ func (t Table) ReportKeys(l *finding.List, agent string, n *document.Node, compl
 		known, instead := t.Find(m.Key), ""
 		switch {
 		case known == nil:
-			near, respelt := Nearest(m.Key, t.names())
+			near, respelt := Nearest(m.Key, t.Names())
 			if near == "" && !complete {
 				continue
 			}
@@ -166,7 +166,8 @@ func (t Table) ReportKeys(l *finding.List, agent string, n *document.Node, compl
 	}
 }
 
-func (t Table) names() []string {
+// Names returns the keys that the agent reads.
+func (t Table) Names() []string {
 	var names []string
 	for i := range t {
 		if t[i].Read() {

@@ -190,3 +190,12 @@ func (t *Type) Values() []string {
 	}
 	return values
 }
+
+// Keys returns a table of the names, separated by white space, that are alike.
+func Keys(t *Type, class Class, doc, names string) Table {
+	var table Table
+	for name := range strings.FieldsSeq(names) {
+		table = append(table, Field{Name: name, Type: t, Class: class, Doc: doc})
+	}
+	return table
+}

@@ -37,6 +37,8 @@ type Finding struct {
 	Fixes   []Fix
 	Faded   bool   // the text at At has no effect
 	Asset   string // the id of the asset that awaits a decision
+	// Private goes on after Message in an editor only, because it shows a command.
+	Private string
 }
 
 // Related is the other side of a finding.

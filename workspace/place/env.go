@@ -45,6 +45,12 @@ func New(dir string, environ []string) (*Env, error) {
 		return nil, errors.New("the home folder is unknown: set HOME to an absolute path")
 	}
 	e.Home = Real(home)
+	return e.In(dir)
+}
+
+// In describes another folder for the same process.
+func (e *Env) In(dir string) (*Env, error) {
+	e = &Env{Home: e.Home, Etc: e.Etc, vars: e.vars}
 	if info, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("cannot open the folder %s: %s", dir, document.Cause(err))
 	} else if !info.IsDir() {

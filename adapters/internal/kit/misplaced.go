@@ -35,12 +35,12 @@ type Stray struct {
 
 // Misplace lists a stray file and reports it, if it exists.
 func Misplace(s *discovery.Scan, stray Stray) *finding.Finding {
+	if s.Loaded(stray.Path) {
+		return nil
+	}
 	u := s.Peek(stray.Path, head)
 	// Where case does not matter, a near miss is the right file itself.
 	if u == nil || u.File.Size == 0 || !exactName(s, stray.Path) || stray.Right != "" && strings.EqualFold(stray.Path, stray.Right) && s.Stat(stray.Right).Exists() {
-		return nil
-	}
-	if slices.ContainsFunc(s.Units, func(read *discovery.Unit) bool { return read.File.Real == u.File.Real }) {
 		return nil
 	}
 	if stray.Name == "" {
@@ -212,4 +212,20 @@ func AddMembers(f *document.File, key string, members ...[2]string) (document.Ed
 		return document.InsertJSON(t.Root, text), nil
 	}
 	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: block(text) + "\n"}, nil
+}
+
+// Head returns the front matter of a file that is not loaded as a definition.
+func Head(s *discovery.Scan, path string) *document.Node {
+	if u := s.Peek(path, head); u != nil {
+		return u.Root
+	}
+	return nil
+}
+
+// Dotfiles reports whether the project mirrors a home, so that its agent folders
+// are meant to become the user's own.
+func Dotfiles(s *discovery.Scan) bool {
+	return slices.ContainsFunc([]string{".zshrc", ".bashrc", ".bash_profile", ".gitconfig", ".vimrc", ".tmux.conf"}, func(name string) bool {
+		return s.Stat(filepath.Join(s.Env.Root, name)).Exists()
+	})
 }

@@ -196,13 +196,13 @@ func checkTilde(s *discovery.Scan, v asset.Value, fatal bool) {
 
 // checkSecrets reports credentials in a file that others get too.
 func (d *Dialect) checkSecrets(s *discovery.Scan, entry *document.Node, def *asset.Server) {
-	own := variableName(entry.Key) + "_TOKEN"
+	own := VariableName(entry.Key) + "_TOKEN"
 	for i, v := range def.Command {
 		d.CheckSecret(s, entry, v.Node, i > 0 && redact.SecretFlag(def.Command[i-1].String()), own)
 	}
 	d.CheckSecret(s, entry, def.URL.Node, false, own)
 	for _, v := range def.Env {
-		d.CheckSecret(s, entry, v.Node, redact.SecretName(v.Name), variableName(v.Name))
+		d.CheckSecret(s, entry, v.Node, redact.SecretName(v.Name), VariableName(v.Name))
 	}
 	for _, v := range def.Headers {
 		d.CheckSecret(s, entry, v.Node, redact.SecretName(v.Name), own)
@@ -227,14 +227,15 @@ func (d *Dialect) CheckSecret(s *discovery.Scan, entry, n *document.Node, named 
 	}
 	f := s.Findings.Warn("literal-secret", n.Find(secret),
 		"This looks like a secret, and everyone who clones the project gets this file. Let %s take it from a variable, and replace the secret if it was ever committed.", s.Adapter.Title)
-	if d.Refer != nil && f.At.Text() == secret {
+	if entry != nil && f.At.Text() == secret {
 		if edits := d.Refer(entry, n, f.At, variable); edits != nil {
 			f.Fix("Take the secret from the variable "+redact.Quote(variable), edits...)
 		}
 	}
 }
 
-func variableName(name string) string {
+// VariableName turns a name into that of an environment variable.
+func VariableName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if Identifier("_" + string(r)) {
 			return r
@@ -256,3 +257,17 @@ func Off(findings finding.List, index int) {
 		}
 	}
 }
+
+// Reference returns the first thing in text that looks like a variable or a home path.
+func Reference(text string) string {
+	if reference, _ := foreignReference(text); reference != "" {
+		return reference
+	}
+	if strings.Contains(text, ":~/") || strings.HasPrefix(text, "~/") && strings.Contains(text, ":") {
+		return "~"
+	}
+	return ""
+}
+
+// HoldsSecret reports whether a value has anything in it that may be a credential.
+func HoldsSecret(n *document.Node) bool { return len(redact.Find(n.Text())) > 0 }

@@ -1,0 +1,224 @@
+package opencode
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
+
+	"obf-sidecar/adapters/internal/kit"
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/redact"
+)
+
+const (
+	failsPrompts = agent + " fails every prompt while a tool cannot be imported."
+	dropsPlugin  = agent + " leaves this plugin out."
+)
+
+var toolReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *discovery.Unit, _ *place.Env) {
+	m := parseModule(u, failsPrompts)
+	if m == nil {
+		return
+	}
+	stem := strings.TrimSuffix(filepath.Base(u.File.Path), filepath.Ext(u.File.Path))
+	for _, e := range m.exports {
+		name := stem
+		if e.name != "default" {
+			name += "_" + e.name
+		}
+		m.addTool(name, e, m.findExport(e.name))
+	}
+}}
+
+// addTool adds a value that is a tool, or reports one that nearly is.
+func (m *module) addTool(name string, e export, at document.Location) {
+	list, complete := m.properties(e.value)
+	missing := slices.DeleteFunc([]string{"description", "args", "execute"}, func(key string) bool { return find(list, key) != nil })
+	_, made := m.resolve(e.value).(*js.CallExpr)
+	a := m.newAsset(asset.KindTool, name, e.name, at)
+	switch {
+	case len(missing) == 0 || len(missing) < 3 && !complete:
+		if text, ok := m.resolve(find(list, "description")).(*js.LiteralExpr); ok && text.TokenType == js.StringToken {
+			a.Description = string(text.Data[1 : len(text.Data)-1])
+		}
+		a.Context = len(name) + len(a.Description)
+	case len(missing) == 1:
+		a.Set(asset.Invalid, "invalid", "It lacks `"+missing[0]+"`.")
+		m.unit.Findings.Error("field-missing", at, "%s passes over this export, so there is no tool %s.", agent, redact.Quote(name)).Because("`%s` is missing.", missing[0])
+	case e.name == "default" && (made || m.resolve(e.value) == nil), made && strings.Contains(strings.ToLower(m.resolve(e.value).(*js.CallExpr).X.String()), "tool"):
+		a.Unsupported = append(a.Unsupported, asset.Feature{Name: "a tool that is made at run time", At: at})
+	default:
+		return
+	}
+	m.unit.Assets = append(m.unit.Assets, a)
+}
+
+func find(list []property, key string) js.IExpr {
+	if i := slices.IndexFunc(list, func(p property) bool { return p.key == key }); i >= 0 {
+		return list[i].value
+	}
+	return nil
+}
+
+func (m *module) newAsset(kind asset.Kind, name, exported string, at document.Location) *asset.Asset {
+	return &asset.Asset{Kind: kind, Name: name, At: at, Extent: at.Span, Def: &asset.Code{Export: exported, Source: asset.FileBody(m.unit.File, 0)}}
+}
+
+var pluginReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *discovery.Unit, _ *place.Env) {
+	m := parseModule(u, dropsPlugin)
+	if m == nil {
+		return
+	}
+	for _, e := range m.exports {
+		// The default export may be {id, server}, and then the others do not count.
+		if list, _ := m.properties(e.value); e.name == "default" && (find(list, "server") != nil || find(list, "tui") != nil) {
+			m.exports = []export{{e.name, find(list, "server")}}
+		}
+	}
+	var seen []js.IExpr
+	for _, e := range m.exports {
+		switch value := m.resolve(e.value); value.(type) {
+		case *js.LiteralExpr, *js.ObjectExpr, *js.ArrayExpr, *js.TemplateExpr, *js.NewExpr:
+			u.Rejected = true
+			u.Findings.Error("wrong-type", m.findExport(e.name), dropsPlugin).Because("Every export of a plugin must be a function, and %s is not.", redact.Quote(e.name))
+		default:
+			if !slices.Contains(seen, value) {
+				seen = append(seen, value)
+				m.addHooks(e)
+			}
+		}
+	}
+}}
+
+var hookNames = []string{"event", "tool", "config", "auth", "provider", "dispose", "chat.message", "chat.params", "chat.headers", "permission.ask",
+	"command.execute.before", "shell.env", "tool.definition", "tool.execute.before", "tool.execute.after"}
+
+func (m *module) addHooks(e export) {
+	hooks, _ := m.returned(e.value)
+	list, _ := m.properties(hooks)
+	for _, p := range list {
+		at := m.find(p.key, `"`+p.key+`"`, "'"+p.key+"'", p.key+":", p.key+"(")
+		if p.key == "tool" {
+			tools, _ := m.properties(p.value)
+			for _, t := range tools {
+				m.addTool(t.key, export{e.name, t.value}, m.find(t.key, t.key+":", `"`+t.key+`"`))
+			}
+			continue
+		}
+		a := m.newAsset(asset.KindHook, p.key, e.name, at)
+		if !slices.Contains(hookNames, p.key) && !strings.HasPrefix(p.key, "experimental.") {
+			if _, isFunction := m.returned(p.value); !isFunction {
+				continue
+			}
+			a.Set(asset.Invalid, "invalid", agent+" has no such hook.")
+			m.unit.Findings.Warn("hook-event-unknown", at, "%s has no hook %s, so this never runs. Events of the bus, such as `session.idle`, arrive at the hook `event`.", agent, redact.Quote(p.key))
+		}
+		m.unit.Assets = append(m.unit.Assets, a)
+	}
+}
+
+func (l *loader) listCode() {
+	var tools []*asset.Asset
+	var broken *document.File
+	for _, f := range l.folders {
+		for _, path := range l.scripts(f, "tool", asset.KindTool) {
+			assets, sound := l.addCode(path, toolReader, f.scope, failsPrompts)
+			if tools = append(tools, assets...); !sound {
+				broken = l.Peek(path, toolReader).File
+			}
+		}
+	}
+	addPlugin := func(path string, scope asset.Scope) {
+		if l.Loaded(path) {
+			return
+		}
+		assets, _ := l.addCode(path, pluginReader, scope, dropsPlugin)
+		for _, a := range assets {
+			if a.Kind == asset.KindTool {
+				a.Unsupported = append(slices.Clip(a.Unsupported), asset.Feature{Name: "a plugin's tool", At: a.At})
+				tools = append(tools, a)
+			}
+		}
+	}
+	for _, f := range l.folders {
+		for _, path := range l.scripts(f, "plugin", asset.KindHook) {
+			addPlugin(path, f.scope)
+		}
+	}
+	for _, n := range l.plugins {
+		if list := n.Elements(); len(list) > 0 {
+			n = list[0]
+		}
+		spec := strings.TrimPrefix(n.Str(), "file://")
+		if strings.IndexAny(spec, "./") != 0 {
+			l.Unsupported = append(l.Unsupported, asset.Feature{Name: "a plugin package", At: n.Location})
+		} else if path := l.target(n.File, spec); path != "" && !l.Stat(path).Exists() {
+			l.Findings.Warn("script-missing", n.Location, dropsPlugin).Because("%s does not exist.", l.Quote(path))
+		} else if path = l.resolveFile(path); path != "" {
+			l.Link(n.Location, path)
+			addPlugin(path, l.scopeOf(n, path))
+		}
+	}
+	// Only now is it known which of these are imported by another file.
+	for _, stray := range l.strayCode {
+		if u := l.Peek(stray.Path, discovery.Text); u != nil && strings.Contains(u.File.Text, "export ") {
+			stray.Quiet = !strings.Contains(u.File.Text, "execute") && !strings.Contains(u.File.Text, "@opencode-ai/plugin")
+			kit.Misplace(l.Scan, stray)
+		}
+	}
+	winners := kit.Winners{}
+	for _, a := range slices.Backward(tools) {
+		if winners.Offer(l.Scan, a); broken != nil && a.Native.Live() {
+			a.Set(asset.Blocked, "blocked", "A fault in "+l.Quote(broken.Path)+" fails every prompt.")
+		}
+	}
+}
+
+// scripts returns the files that OpenCode imports from a folder, and reports those that look meant for it.
+func (l *loader) scripts(f folder, singular string, kind asset.Kind) []string {
+	var paths []string
+	for _, dir := range []string{filepath.Join(f.path, singular), filepath.Join(f.path, singular+"s")} {
+		names, _ := l.List(dir) // OpenCode finds nothing there either
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			stray := kit.Stray{Path: path, Kind: kind, Scope: f.scope, Why: "It imports only the `.js` and `.ts` files that lie directly in `" + filepath.Base(dir) + "`."}
+			switch ext := filepath.Ext(name); {
+			case l.Stat(path).IsDir():
+				stray.Path = l.resolveFile(path)
+			case ext == ".js" || ext == ".ts":
+				paths = append(paths, path)
+				continue
+			case ext != ".mjs" && ext != ".mts" && ext != ".cjs":
+				continue
+			}
+			if stray.Path != "" {
+				l.strayCode = append(l.strayCode, stray)
+			}
+		}
+	}
+	return paths
+}
+
+// addCode lists what a file exports, and reports whether it can be imported.
+func (l *loader) addCode(path string, reader *discovery.Reader, scope asset.Scope, effect string) ([]*asset.Asset, bool) {
+	u := l.Read(path, reader)
+	if u == nil {
+		return nil, true
+	}
+	g := &graph{loader: l, effect: effect, seen: map[string]bool{u.File.Real: true}, sound: !u.Rejected}
+	g.follow(u)
+	var assets []*asset.Asset
+	for _, parsed := range u.Assets {
+		a := l.Add(parsed, scope)
+		if a.Covered = g.covered; !g.sound {
+			a.Set(asset.Invalid, "invalid", "Its file cannot be imported.")
+		}
+		assets = append(assets, a)
+	}
+	return assets, g.sound
+}

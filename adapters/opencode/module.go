@@ -1,0 +1,224 @@
+package opencode
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
+
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/redact"
+)
+
+// A module is a JavaScript or TypeScript file, parsed and never run.
+type module struct {
+	unit    *discovery.Unit
+	exports []export
+	names   map[string]js.IExpr // what the top level declares
+}
+
+type export struct {
+	name  string
+	value js.IExpr // nil if it comes from another file
+}
+
+// parseModule reports a syntax error with the effect, and then returns nil. The
+// imports that are left once types are stripped become the unit's references.
+func parseModule(u *discovery.Unit, effect string) *module {
+	f := u.File
+	if deep := tooDeep(f.Text); deep >= 0 {
+		u.Findings.Warn("limit-exceeded", f.At(deep, deep+1), "obf-sidecar reads nothing from it.").Because("This file is nested deeper than the limit of %d levels.", document.MaxDepth)
+		return nil
+	}
+	loader := api.LoaderJSX
+	switch filepath.Ext(f.Path) {
+	case ".ts", ".mts", ".cts":
+		loader = api.LoaderTS
+	case ".tsx":
+		loader = api.LoaderTSX
+	}
+	result := api.Transform(f.Text, api.TransformOptions{Loader: loader, Target: api.ES2022, LogLevel: api.LogLevelSilent})
+	if len(result.Errors) > 0 {
+		at := f.Top()
+		if where := result.Errors[0].Location; where != nil {
+			start := min(f.Offset(where.Line-1, 0)+where.Column, len(f.Text))
+			at = f.At(start, min(start+max(where.Length, 1), f.LineAt(start).End))
+			at.End = max(at.End, at.Start)
+		}
+		message, _, _ := strings.Cut(result.Errors[0].Text, " but found")
+		u.Rejected = true
+		u.Findings.Error("syntax-error", at, "%s", effect).Because("Invalid code: %s.", redact.Inert(redact.Shorten(redact.Secrets(message), 80)))
+		return nil
+	}
+	m := &module{unit: u, names: map[string]js.IExpr{}}
+	tree, err := js.Parse(parse.NewInputBytes(result.Code), js.Options{})
+	if err != nil {
+		return m // valid, but in a syntax that we cannot follow
+	}
+	for _, statement := range tree.List {
+		m.statement(statement)
+	}
+	return m
+}
+
+// tooDeep guards esbuild, whose memory grows fast with nesting.
+func tooDeep(text string) int {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '[', '{':
+			if depth++; depth > document.MaxDepth {
+				return i
+			}
+		case ')', ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return -1
+}
+
+func (m *module) statement(statement js.INode) {
+	switch s := statement.(type) {
+	case *js.ImportStmt:
+		m.refer(s.Module)
+	case *js.ExportStmt:
+		m.refer(s.Module)
+		if s.Default {
+			m.exports = append(m.exports, export{"default", s.Decl})
+			return
+		}
+		for _, name := range declare(m.names, s.Decl) {
+			m.exports = append(m.exports, export{name, m.names[name]})
+		}
+		for _, alias := range s.List {
+			local := alias.Name
+			if local == nil {
+				local = alias.Binding
+			}
+			if name := string(alias.Binding); name != "*" && name != "" {
+				m.exports = append(m.exports, export{name, &js.Var{Data: local}})
+			}
+		}
+	case *js.ExprStmt:
+		if assign, ok := s.Value.(*js.BinaryExpr); ok && assign.Op == js.EqToken {
+			if target, ok := assign.X.(*js.DotExpr); ok && target.X.String() == "module" && target.Y.String() == "exports" {
+				m.exports = append(m.exports, export{"default", assign.Y})
+			}
+		}
+	default:
+		declare(m.names, s)
+	}
+}
+
+// declare notes the names that a statement binds, and returns them.
+func declare(into map[string]js.IExpr, statement js.INode) []string {
+	var names []string
+	switch s := statement.(type) {
+	case *js.FuncDecl:
+		if s.Name != nil {
+			names, into[s.Name.String()] = append(names, s.Name.String()), s
+		}
+	case *js.VarDecl:
+		for _, binding := range s.List {
+			if v, ok := binding.Binding.(*js.Var); ok {
+				names, into[v.String()] = append(names, v.String()), binding.Default
+			}
+		}
+	}
+	return names
+}
+
+func (m *module) refer(quoted []byte) {
+	if len(quoted) > 2 {
+		target := string(quoted[1 : len(quoted)-1])
+		m.unit.Refs = append(m.unit.Refs, discovery.Ref{At: m.find(target, `"`+target+`"`, "'"+target+"'"), Target: target})
+	}
+}
+
+// find returns where word stands in the first of the spellings that the source
+// has. The tree cannot say, because it is of the text without types.
+func (m *module) find(word string, spellings ...string) document.Location {
+	f := m.unit.File
+	for _, spelling := range append(spellings, word) {
+		if i := strings.Index(f.Text, spelling); i >= 0 {
+			i += strings.LastIndex(spelling, word)
+			return f.At(i, i+len(word))
+		}
+	}
+	return f.Top()
+}
+
+func (m *module) findExport(name string) document.Location {
+	return m.find(name, "export "+name, "export const "+name, "export async function "+name, "export function "+name)
+}
+
+// resolve follows names, parentheses and tool(x), which returns x.
+func (m *module) resolve(e js.IExpr) js.IExpr {
+	for range 16 {
+		switch x := e.(type) {
+		case *js.Var:
+			e = m.names[x.String()]
+		case *js.GroupExpr:
+			e = x.X
+		case *js.CallExpr:
+			if name, ok := x.X.(*js.Var); !ok || name.String() != "tool" || len(x.Args.List) != 1 {
+				return e
+			}
+			e = x.Args.List[0].Value
+		default:
+			return e
+		}
+	}
+	return nil
+}
+
+type property struct {
+	key   string
+	value js.IExpr
+}
+
+// properties returns the named properties of an object literal. Complete is
+// false for anything else, and where a spread or a computed key may add more.
+func (m *module) properties(e js.IExpr) (list []property, complete bool) {
+	object, complete := m.resolve(e).(*js.ObjectExpr)
+	if !complete {
+		return nil, false
+	}
+	for _, p := range object.List {
+		name := p.Name
+		if method, ok := p.Value.(*js.MethodDecl); ok {
+			name = &method.Name.PropertyName
+		}
+		if name == nil || name.IsComputed() {
+			complete = false
+		} else {
+			list = append(list, property{strings.Trim(string(name.Literal.Data), `"'`), p.Value})
+		}
+	}
+	return list, complete
+}
+
+// returned gives what a function returns at its top level, and whether e is one.
+func (m *module) returned(e js.IExpr) (value js.IExpr, isFunction bool) {
+	var body js.BlockStmt
+	switch f := m.resolve(e).(type) {
+	case *js.ArrowFunc:
+		body = f.Body
+	case *js.FuncDecl:
+		body = f.Body
+	case *js.MethodDecl:
+		body = f.Body
+	default:
+		return nil, false
+	}
+	for _, statement := range body.List {
+		if r, ok := statement.(*js.ReturnStmt); ok {
+			return r.Value, true
+		}
+		declare(m.names, statement)
+	}
+	return nil, true
+}

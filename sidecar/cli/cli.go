@@ -1,0 +1,232 @@
+// Package cli is the command line. Each command sends one action to a service,
+// here or on another machine, and prints the answer.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"obf-sidecar/sidecar"
+	"obf-sidecar/sidecar/lsp"
+	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/redact"
+)
+
+// An app is one run of the program.
+type app struct {
+	sidecar.Parts
+	*printer
+	dir, home, host, format string
+
+	service *workspace.Service
+	remote  *lsp.Remote
+	hangUp  func()
+}
+
+// errFindings ends a command with status 1, when all has been said.
+var errFindings = errors.New("there are findings")
+
+// A usageError ends a command with status 2.
+type usageError struct{ error }
+
+func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the program, and returns its exit status.
+func Main(parts sidecar.Parts) int {
+	a := &app{Parts: parts, printer: newPrinter(os.Stdout), hangUp: func() {}}
+	root := a.root()
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if formats := append([]string{"text", "json"}, strings.Fields(cmd.Annotations["formats"])...); !slices.Contains(formats, a.format) {
+			return fmt.Errorf("--format takes one of: %s", strings.Join(formats, ", "))
+		}
+		started = true
+		return nil
+	}
+	cmd, err := root.ExecuteContextC(context.Background())
+	a.hangUp()
+	status := 1
+	switch _, misused := errors.AsType[usageError](err); {
+	case err == nil:
+		status = 0
+	case errors.Is(err, errFindings):
+	case misused || !started:
+		status = 2
+		if a.format == "json" {
+			a.fail(fault.New(fault.InvalidRequest, "%v", err))
+		} else {
+			fmt.Fprintf(os.Stderr, "obf-sidecar: %s\nSee `%s --help`.\n", redact.Lines(err.Error()), cmd.CommandPath())
+		}
+	default:
+		a.fail(fault.From(err))
+	}
+	if a.Flush() != nil {
+		return max(status, 1)
+	}
+	return status
+}
+
+func (a *app) fail(e *fault.Error) {
+	if a.format == "json" {
+		_ = a.json(map[string]any{"schemaVersion": sidecar.SchemaVersion, "error": e}) // the exit status says it too
+	} else if a.Flush() == nil {
+		fmt.Fprintf(os.Stderr, "obf-sidecar: %s (%s)\n", redact.Inert(e.Detail), e.Code)
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "obf-sidecar",
+		Short: "See what Claude Code, Codex and OpenCode really load, and approve what runs",
+		Example: `  obf-sidecar check          what is broken in this project
+  obf-sidecar explain        what each agent loads here, and why
+  obf-sidecar review         go through what awaits your decision
+  obf-sidecar demo           try all that on a sample`,
+		Version:       sidecar.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.dir, "directory", "C", "", "work as if started in `DIR`")
+	flags.StringVar(&a.format, "format", "text", "text or json")
+	flags.StringVar(&a.home, "home", "", "take `DIR` as the home, and ignore the variables that move its folders")
+	flags.StringVar(&a.host, "host", "", "use the sidecar that `COMMAND` starts, such as 'ssh box obf-sidecar serve'")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Look:", []*cobra.Command{a.check(), a.explain(), a.status(), a.list(), a.show()}},
+		{"Decide:", append(a.decisions(), a.review(), a.trust(), a.source(), a.safeMode())},
+		{"Set up:", []*cobra.Command{a.serve(), a.settings(), a.resetStore(), a.demo()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+func (a *app) env() (*place.Env, error) {
+	environ := os.Environ()
+	if a.home != "" {
+		// Only a few variables are kept, because adapters know others that lead back to the real home.
+		environ = slices.DeleteFunc(environ, func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return strings.HasPrefix(name, "XDG_") || strings.Contains(name, "CONFIG") || strings.HasSuffix(name, "HOME") || strings.HasSuffix(name, "APPDATA")
+		})
+		environ = append(environ, "HOME="+place.Real(a.home), "USERPROFILE="+place.Real(a.home))
+	}
+	dir := a.dir
+	if dir == "" {
+		dir = "."
+	}
+	env, err := place.New(dir, environ)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return env, nil
+}
+
+// call runs an action on this machine, or on the host. Nothing falls back from the one to the other.
+func call[A, R any](cmd *cobra.Command, a *app, action sidecar.Action[A, R], args A) (result R, err error) {
+	if a.host == "" {
+		if a.service == nil {
+			env, err := a.env()
+			if err != nil {
+				return result, err
+			}
+			a.service = workspace.Start(cmd.Context(), a.Config(env))
+		}
+		return action.Run(cmd.Context(), a.service, args)
+	}
+	if a.remote == nil {
+		if err := a.dial(cmd.Context()); err != nil {
+			return result, err
+		}
+	}
+	return result, a.remote.Call(cmd.Context(), action.Name, args, &result)
+}
+
+func (a *app) dial(ctx context.Context) error {
+	if a.dir != "" && !path.IsAbs(a.dir) && !strings.Contains(a.dir, `:\`) || a.home != "" {
+		return usage("with --host, the folder is an absolute path on that machine, and --home belongs in the host's command")
+	}
+	child := exec.CommandContext(ctx, "sh", "-c", a.host)
+	if runtime.GOOS == "windows" {
+		child = exec.CommandContext(ctx, "cmd", "/C", a.host)
+	}
+	child.Stderr = os.Stderr
+	in, err := child.StdinPipe()
+	var out io.Reader
+	if err == nil {
+		out, err = child.StdoutPipe()
+	}
+	if err == nil {
+		err = child.Start()
+	}
+	if err != nil {
+		return fault.New(fault.Unavailable, "The host's command cannot be started: %v", err)
+	}
+	a.hangUp = func() { _ = errors.Join(in.Close(), child.Process.Kill()) } // its work is done either way
+	a.remote, err = lsp.Dial(ctx, out, in, a.dir)
+	return err
+}
+
+// run returns the body of a command that sends one action and prints its answer.
+func run[A, R any](a *app, action sidecar.Action[A, R], args func([]string) (A, error), text func(R)) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, words []string) error {
+		var value A
+		if args != nil {
+			var err error
+			if value, err = args(words); err != nil {
+				return err
+			}
+		}
+		result, err := call(cmd, a, action, value)
+		if err != nil {
+			return err
+		}
+		return a.answer(result, func() { text(result) })
+	}
+}
+
+func (a *app) answer(result any, text func()) error {
+	if a.format == "json" {
+		return a.json(result)
+	}
+	text()
+	return nil
+}
+
+func (a *app) serve() *cobra.Command {
+	var readOnly bool
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Be a language server on stdin and stdout", Args: cobra.NoArgs,
+		Example: "  obf-sidecar serve\n  ssh box obf-sidecar serve --read-only",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			env, err := a.env()
+			if err != nil {
+				return err
+			}
+			a.format = "text" // stdout is the protocol's
+			return lsp.Serve(cmd.Context(), os.Stdin, os.Stdout, lsp.Options{Parts: a.Parts, Env: env, ReadOnly: readOnly})
+		},
+	}
+	cmd.Flags().BoolVar(&readOnly, "read-only", false, "refuse every decision and change of settings")
+	cmd.Flags().Bool("stdio", true, "accepted because some editors add it")
+	return cmd
+}

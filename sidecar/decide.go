@@ -1,0 +1,141 @@
+package sidecar
+
+import (
+	"context"
+	"slices"
+
+	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/decision"
+	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/settings"
+	"obf-sidecar/workspace/snapshot"
+)
+
+// A Decision names one asset, or under Assets several of one kind.
+type Decision struct {
+	workspace.Target
+	Assets []workspace.Target `json:"assets,omitempty"`
+	workspace.Fence
+}
+
+// The decisions about assets. Each answers with those assets as they then are.
+var (
+	Approve = decide("obf.approve", workspace.Approve)
+	Reject  = decide("obf.reject", workspace.Reject)
+	Revoke  = decide("obf.revoke", workspace.Revoke)
+	Choose  = decide("obf.choose", workspace.Choose)
+)
+
+func decide(name string, verb workspace.Verb) Action[Decision, *Listing] {
+	return Action[Decision, *Listing]{Name: name, changes: true, run: func(ctx context.Context, s *workspace.Service, d Decision) (*Listing, error) {
+		if d.ID != "" {
+			d.Assets = append(d.Assets, d.Target)
+		}
+		view, ids, err := s.Decide(ctx, verb, d.Assets, d.Fence)
+		if err != nil {
+			return nil, err
+		}
+		return listing(view.Disk, func(it *snapshot.Item) bool { return slices.Contains(ids, it.ID) }), nil
+	}}
+}
+
+// A Switch turns something on or off.
+type Switch struct {
+	Enabled *bool `json:"enabled,omitzero"`
+	// Ask, with Enabled, makes even the text of a source wait for approval.
+	Ask bool `json:"ask,omitzero"`
+	// ID and IDs name sources or assets.
+	ID  string   `json:"id,omitempty"`
+	IDs []string `json:"ids,omitempty"`
+	workspace.Fence
+}
+
+func switching[R any](name string, run func(context.Context, *workspace.Service, Switch, decision.Mode) (R, error)) Action[Switch, R] {
+	return Action[Switch, R]{Name: name, changes: true, run: func(ctx context.Context, s *workspace.Service, args Switch) (R, error) {
+		switch {
+		case args.Enabled == nil:
+			var none R
+			return none, fault.New(fault.InvalidRequest, "%s needs `enabled`, true or false.", name)
+		case !*args.Enabled:
+			return run(ctx, s, args, decision.Off)
+		}
+		return run(ctx, s, args, decision.On)
+	}}
+}
+
+// Trust says whether the project is used.
+var Trust = switching("obf.trust", func(ctx context.Context, s *workspace.Service, args Switch, mode decision.Mode) (*Summary, error) {
+	view, err := s.SetTrust(ctx, mode, args.Fence)
+	return summary(s, view, err)
+})
+
+// SetSourceEnabled suppresses sources or assets, or brings them back.
+var SetSourceEnabled = switching("obf.setSourceEnabled", func(ctx context.Context, s *workspace.Service, args Switch, mode decision.Mode) (*SourceListing, error) {
+	if args.ID != "" {
+		args.IDs = append(args.IDs, args.ID)
+	}
+	if len(args.IDs) == 0 {
+		return nil, fault.New(fault.InvalidRequest, "obf.setSourceEnabled needs the `id` of a source or an asset.")
+	}
+	if args.Ask && mode == decision.On {
+		mode = decision.Ask
+	}
+	view, err := s.SetSource(ctx, args.IDs, mode, args.Fence)
+	if err != nil {
+		return nil, err
+	}
+	return sources(view.Disk), nil
+})
+
+// SetSafeMode makes every process of this project start nothing, or lets them again.
+var SetSafeMode = switching("obf.setSafeMode", func(ctx context.Context, s *workspace.Service, _ Switch, mode decision.Mode) (*Summary, error) {
+	if err := s.Store.SetSafeMode(mode == decision.On); err != nil {
+		return nil, err
+	}
+	view, err := s.Reload(ctx)
+	return summary(s, view, err)
+})
+
+// A Reset says where the old decisions are.
+type Reset struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	KeptAs        string `json:"keptAs"`
+}
+
+// ResetStore sets aside a store that is not usable, and starts an empty one.
+var ResetStore = Action[None, *Reset]{Name: "obf.resetStore", changes: true, run: func(ctx context.Context, s *workspace.Service, _ None) (*Reset, error) {
+	if _, err := s.Store.Load(); err == nil {
+		return nil, fault.New(fault.InvalidRequest, "The decision store is sound, so it is left alone. `obf-sidecar revoke` takes back a decision.")
+	}
+	path, err := s.Store.Reset(ctx)
+	if err == nil {
+		_, err = s.Reload(ctx)
+	}
+	return &Reset{SchemaVersion, s.Env.Display(path)}, err
+}}
+
+// A SettingsListing is the settings in force.
+type SettingsListing struct {
+	SchemaVersion int                  `json:"schemaVersion"`
+	Path          string               `json:"path"`
+	Namespaces    []settings.Namespace `json:"namespaces"`
+}
+
+// DescribeSettings lists the settings, and of a secret only whether it is set.
+var DescribeSettings = Action[None, *SettingsListing]{Name: "obf.describeSettings", run: describeSettings}
+
+func describeSettings(ctx context.Context, s *workspace.Service, _ None) (*SettingsListing, error) {
+	view, err := s.Reload(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &SettingsListing{SchemaVersion, s.Env.Display(settings.UserPath(s.Env)), view.Disk.Settings.Describe(view.Disk.Key())}, nil
+}
+
+// SetSetting sets or clears one path in the user's settings.
+var SetSetting = Action[settings.Change, *SettingsListing]{Name: "obf.setSetting", changes: true, run: func(ctx context.Context, s *workspace.Service, c settings.Change) (*SettingsListing, error) {
+	if err := settings.Write(ctx, s.Env, s.Store.Key(), c); err != nil {
+		return nil, err
+	}
+	return describeSettings(ctx, s, None{})
+}}

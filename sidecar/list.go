@@ -1,0 +1,154 @@
+package sidecar
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/redact"
+	"obf-sidecar/workspace/snapshot"
+)
+
+// A Listing is the assets of a workspace.
+type Listing struct {
+	SchemaVersion int     `json:"schemaVersion"`
+	Revision      uint64  `json:"revision"`
+	SafeMode      bool    `json:"safeMode"`
+	Assets        []Asset `json:"assets"`
+	// Problems says why the list may be incomplete, or nothing approved.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// An Asset is the public summary of one definition.
+type Asset struct {
+	ID        string         `json:"id"`
+	Ecosystem string         `json:"ecosystem"`
+	Kind      asset.Kind     `json:"kind"`
+	Name      string         `json:"name"`
+	Scope     asset.Scope    `json:"scope"`
+	Path      string         `json:"path"`
+	Line      int            `json:"line"`
+	Native    asset.Native   `json:"native"`
+	State     snapshot.State `json:"state"`
+	Version   string         `json:"version"`
+	Reasons   []asset.Reason `json:"reasons"`
+	Source    string         `json:"source"`
+	Risk      snapshot.Risk  `json:"risk"`
+	Mirrors   []string       `json:"mirrors,omitempty"`
+	Rivals    []string       `json:"rivals,omitempty"`
+}
+
+func summarize(snap *snapshot.Snapshot, it *snapshot.Item) Asset {
+	a := Asset{
+		ID: it.ID, Ecosystem: it.Ecosystem, Kind: it.Kind, Name: redact.Shorten(it.Name, 256), Scope: it.Scope, Path: it.Path, Line: it.At.Line(),
+		Native: it.Native, State: it.State, Version: snap.Version(it), Reasons: it.Reasons, Source: discovery.SourceID(it.Asset), Risk: it.Risk,
+	}
+	if it.Why.Code != "" && !slices.Contains(a.Reasons, it.Why) {
+		a.Reasons = append(slices.Clip(a.Reasons), it.Why)
+	}
+	for _, m := range it.Mirrors[:min(len(it.Mirrors), 16)] {
+		if m != it {
+			a.Mirrors = append(a.Mirrors, m.ID)
+		}
+	}
+	for _, rival := range it.Rivals() {
+		a.Rivals = append(a.Rivals, rival.ID)
+	}
+	return a
+}
+
+func listing(snap *snapshot.Snapshot, wanted func(*snapshot.Item) bool) *Listing {
+	l := &Listing{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, SafeMode: snap.SafeMode, Problems: problems(snap)}
+	for _, it := range snap.Items {
+		if wanted(it) {
+			l.Assets = append(l.Assets, summarize(snap, it))
+		}
+	}
+	slices.SortStableFunc(l.Assets, func(a, b Asset) int {
+		return cmp.Or(slices.Index(asset.Kinds, a.Kind)-slices.Index(asset.Kinds, b.Kind), strings.Compare(a.Name, b.Name))
+	})
+	return l
+}
+
+func problems(snap *snapshot.Snapshot) []string {
+	var found []string
+	for _, p := range snap.Providers {
+		if p.Fault != "" {
+			found = append(found, "What "+p.Adapter.Title+" loads is not known just now: "+redact.Inert(p.Fault)+".")
+		}
+	}
+	if snap.StoreFault != nil {
+		found = append(found, snap.StoreFault.Error())
+	}
+	if snap.Settings.Fault != "" {
+		found = append(found, snap.Settings.Fault+" Nothing is used until it is mended.")
+	}
+	return found
+}
+
+// ListArgs narrow a listing.
+type ListArgs struct {
+	Kind asset.Kind `json:"kind,omitempty"`
+}
+
+// List lists the assets.
+var List = Action[ListArgs, *Listing]{Name: "obf.list", run: func(ctx context.Context, s *workspace.Service, args ListArgs) (*Listing, error) {
+	if args.Kind != "" && !slices.Contains(asset.Kinds, args.Kind) {
+		return nil, fault.New(fault.InvalidRequest, "There is no kind %s. The kinds are %v.", redact.Quote(string(args.Kind)), asset.Kinds)
+	}
+	view, err := s.Complete(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return listing(view.Disk, func(it *snapshot.Item) bool { return args.Kind == "" || it.Kind == args.Kind }), nil
+}}
+
+// A Source is a file or folder that an agent reads.
+type Source struct {
+	ID        string      `json:"id"`
+	Ecosystem string      `json:"ecosystem"`
+	Scope     asset.Scope `json:"scope"`
+	Path      string      `json:"path"`
+	Mode      string      `json:"mode"` // on, off or ask
+	Assets    int         `json:"assets"`
+	InUse     int         `json:"inUse"`
+}
+
+// A SourceListing is the sources of a workspace.
+type SourceListing struct {
+	SchemaVersion int      `json:"schemaVersion"`
+	Revision      uint64   `json:"revision"`
+	Sources       []Source `json:"sources"`
+}
+
+func sources(snap *snapshot.Snapshot) *SourceListing {
+	l := &SourceListing{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision}
+	index := map[string]int{}
+	for _, it := range snap.Items {
+		id := discovery.SourceID(it.Asset)
+		if _, known := index[id]; !known && (it.Native.Live() || it.Kept != 0) {
+			mode := cmp.Or(snap.Records().Switches[id].Position(), snap.Decisions.In("").Switches[id].Position(), "on")
+			index[id], l.Sources = len(l.Sources), append(l.Sources, Source{ID: id, Ecosystem: it.Ecosystem, Scope: it.Scope, Path: it.Source, Mode: string(mode)})
+		}
+		if i, known := index[id]; known {
+			if l.Sources[i].Assets++; it.State.Serves() {
+				l.Sources[i].InUse++
+			}
+		}
+	}
+	return l
+}
+
+// Sources lists the sources.
+var Sources = Action[None, *SourceListing]{Name: "obf.sources", run: func(ctx context.Context, s *workspace.Service, _ None) (*SourceListing, error) {
+	view, err := s.Complete(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return sources(view.Disk), nil
+}}

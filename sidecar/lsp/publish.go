@@ -1,0 +1,175 @@
+package lsp
+
+import (
+	"reflect"
+	"slices"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"obf-sidecar/codeactions"
+	"obf-sidecar/diagnostics"
+	"obf-sidecar/sidecar"
+	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/finding"
+)
+
+// A publication is what the client was last told about a file.
+type publication struct {
+	findings    finding.List
+	diagnostics []protocol.Diagnostic
+}
+
+// publish runs on a service's loop.
+func (s *server) publish(f *folder, view *workspace.View) {
+	select {
+	case <-s.ready:
+	case <-s.ctx.Done():
+		return
+	}
+	s.mu.Lock()
+	open := make(map[string]bool, len(s.docs))
+	for _, d := range s.docs {
+		open[d.Real] = true
+	}
+	s.mu.Unlock()
+	findings := diagnostics.Run(view.Edit, func(path string) bool { return open[path] })
+	s.mu.Lock()
+	before := f.view
+	f.view, f.findings = view, findings
+	s.mu.Unlock()
+	s.sendDiagnostics()
+	s.sendStatus(f, sidecar.Summarize(f.config, view, findings))
+	for _, notice := range view.Notices {
+		s.sendNotice(f, notice)
+	}
+	if w := s.capabilities.Workspace; before != nil && before.Disk != view.Disk && len(open) > 0 && w != nil && w.CodeLens != nil && w.CodeLens.RefreshSupport != nil && *w.CodeLens.RefreshSupport {
+		go s.client.CodeLensRefresh(s.ctx) //nolint:errcheck // the lens then waits for the next edit
+	}
+}
+
+// sendDiagnostics tells the client of the files whose diagnostics have changed.
+func (s *server) sendDiagnostics() {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	for _, params := range s.changedDiagnostics() {
+		_ = s.client.PublishDiagnostics(s.ctx, params) // fails only once the client is gone
+	}
+}
+
+func (s *server) changedDiagnostics() []*protocol.PublishDiagnosticsParams {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := map[uri.URI]finding.List{}
+	for _, f := range s.folders {
+		for path, list := range f.findings {
+			for _, u := range s.urisOf(path) {
+				others := now[u] // several folders may see one file in the home
+				for _, found := range list {
+					if (found.Severity <= finding.Warning || s.docs[u] != nil) && !slices.ContainsFunc(others, func(other *finding.Finding) bool { return alike(found, other) }) {
+						now[u] = append(now[u], found)
+					}
+				}
+			}
+		}
+	}
+	for u := range s.published {
+		now[u] = now[u][:len(now[u]):len(now[u])]
+	}
+	for u, d := range s.docs {
+		if d.fresh && slices.ContainsFunc(s.folders, func(f *folder) bool { return f.view != nil }) {
+			d.fresh, s.published[u], now[u] = false, nil, now[u]
+		}
+	}
+	var changed []*protocol.PublishDiagnosticsParams
+	for u, list := range now {
+		last := s.published[u]
+		if last != nil && slices.EqualFunc(list, last.findings, func(a, b *finding.Finding) bool { return a == b || a.At.File == b.At.File && alike(a, b) }) {
+			continue
+		}
+		next := &publication{findings: list, diagnostics: []protocol.Diagnostic{}}
+		for _, found := range list {
+			next.diagnostics = append(next.diagnostics, s.diagnostic(found))
+		}
+		if s.published[u] = next; len(list) == 0 {
+			delete(s.published, u)
+		}
+		if last != nil && reflect.DeepEqual(last.diagnostics, next.diagnostics) {
+			continue
+		}
+		params := &protocol.PublishDiagnosticsParams{URI: s.spell(u), Diagnostics: next.diagnostics}
+		if s.docs[u] != nil {
+			changed = slices.Insert(changed, 0, params) // what the user is looking at goes first
+		} else {
+			changed = append(changed, params)
+		}
+	}
+	return changed
+}
+
+func alike(a, b *finding.Finding) bool {
+	return a.At.Span == b.At.Span && a.Code == b.Code && a.Severity == b.Severity && a.Message == b.Message && a.Cause == b.Cause && a.Private == b.Private &&
+		slices.EqualFunc(a.Related, b.Related, func(x, y finding.Related) bool { return x.At.Span == y.At.Span && x.At.File.Real == y.At.File.Real })
+}
+
+// diagnostic needs s.mu.
+func (s *server) diagnostic(f *finding.Finding) protocol.Diagnostic {
+	message := f.Text()
+	if f.Private != "" {
+		message += " " + f.Private
+	}
+	d := protocol.Diagnostic{Range: rangeOf(f.At), Severity: protocol.DiagnosticSeverity(f.Severity), Code: protocol.String(f.Code),
+		Source: protocol.NewOptional(name), Message: protocol.String(message)}
+	if f.Faded {
+		d.Tags = protocol.NewDiagnosticTags(protocol.DiagnosticTagUnnecessary)
+	}
+	for _, r := range f.Related {
+		d.RelatedInformation = append(d.RelatedInformation, protocol.DiagnosticRelatedInformation{
+			Location: protocol.Location{URI: s.uriOf(r.At.File.Real), Range: rangeOf(r.At)}, Message: r.Message})
+	}
+	return d
+}
+
+func (s *server) sendStatus(f *folder, summary *sidecar.Summary) {
+	summary.Folder = string(f.uri)
+	text, _ := sidecar.Marshal(summary) // plain data
+	s.mu.Lock()
+	same := f.status == string(text)
+	f.status = string(text)
+	s.mu.Unlock()
+	if !same {
+		s.notify("obf/status", summary)
+	}
+}
+
+func (s *server) sendUnsupported(u uri.URI) {
+	s.notify("obf/status", &sidecar.Summary{SchemaVersion: sidecar.SchemaVersion, Folder: string(u), Phase: "unsupported", ReadOnly: s.ReadOnly,
+		Problems: []string{"This is not a folder on the machine where obf-sidecar runs."}})
+}
+
+func (s *server) notify(method string, params any) {
+	if text, err := sidecar.Marshal(params); err == nil && !s.options.Headless {
+		_ = s.conn.Notify(s.ctx, method, jsonrpc2.RawMessage(text)) // fails only once the client is gone
+	}
+}
+
+// sendNotice never asks: in several editors a question is a dialog that takes the keyboard.
+func (s *server) sendNotice(f *folder, n workspace.Notice) {
+	offer := func(title, command string, args codeactions.Args) sidecar.Offer {
+		args.Folder = string(f.uri)
+		return sidecar.Offer{Title: title, Intent: codeactions.Intent{Command: command, Args: args}}
+	}
+	kind, offers := protocol.MessageTypeInfo, []sidecar.Offer{
+		offer("Details", sidecar.Explain.Name, codeactions.Args{}),
+		offer("Undo", sidecar.SetSourceEnabled.Name, codeactions.Args{IDs: n.Sources, Enabled: new(false)}),
+		offer("Ask first", sidecar.SetSourceEnabled.Name, codeactions.Args{IDs: n.Sources, Enabled: new(true), Ask: true}),
+	}
+	if n.Changed != nil {
+		kind, offers = protocol.MessageTypeWarning, []sidecar.Offer{offer("Review", sidecar.Review.Name, codeactions.Args{ID: n.Changed[0]})}
+	}
+	s.notify("obf/notice", map[string]any{"folder": f.uri, "message": n.Message, "actions": offers})
+	if !s.options.Notices {
+		_ = s.client.ShowMessage(s.ctx, &protocol.ShowMessageParams{Type: kind, Message: n.Message}) // as above
+	}
+}

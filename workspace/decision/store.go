@@ -1,0 +1,178 @@
+package decision
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/private"
+)
+
+const (
+	maxStore  = 64 << 20
+	maxReview = 2 << 20
+	keyLength = 52 // two texts of rand.Text, or 260 bits
+)
+
+// A Store is the user's decisions on this machine.
+type Store struct {
+	env *place.Env
+	dir string
+}
+
+// Open returns the store of an environment. It touches no file.
+func Open(env *place.Env) *Store { return &Store{env, env.StateDir()} }
+
+// Path returns the file that holds the decisions.
+func (s *Store) Path() string { return filepath.Join(s.dir, "decisions.json") }
+
+func (s *Store) keyPath() string { return filepath.Join(s.dir, "key") }
+
+func (s *Store) markerPath() string {
+	return filepath.Join(s.env.FixedStateDir(), "safe-mode", s.env.Project)
+}
+
+// Files returns what a process must watch to learn of another's decisions.
+func (s *Store) Files() []string { return []string{s.Path(), s.keyPath(), s.markerPath()} }
+
+// Load reads the decisions. With an error it returns a state that approves nothing.
+func (s *Store) Load() (*State, error) {
+	text, _, err := document.Read(s.Path(), maxStore)
+	if os.IsNotExist(err) {
+		return &State{Format: Format}, nil
+	}
+	state := &State{}
+	if err != nil {
+		err = fmt.Errorf("it cannot be read: %s", document.Cause(err))
+	} else if err = json.Unmarshal([]byte(text), state); state.Format > Format {
+		err = fmt.Errorf("it has format %d, from a newer obf-sidecar", state.Format)
+	} else if err != nil || state.Format != Format || !state.whole() {
+		err = errors.New("it is damaged")
+	} else if key, _, keyErr := document.Read(s.keyPath(), 1024); keyErr == nil && len(key) != keyLength {
+		err = errors.New("its key is damaged")
+	}
+	if err != nil {
+		e := fault.New(fault.StoreUnavailable, "Nothing counts as approved, because the decision store %s is not usable: %v. `obf-sidecar reset-store` sets it aside and starts anew.", s.env.Display(s.Path()), err)
+		e.Retryable, e.RecoveryActions = false, []string{"reset_store"}
+		return &State{Format: Format}, e
+	}
+	return state, nil
+}
+
+// whole reports whether no record is a JSON null.
+func (s *State) whole() bool {
+	return !slices.ContainsFunc(append(slices.Collect(maps.Values(s.Projects)), s.In("")), func(r *Records) bool {
+		return r == nil || slices.Contains(slices.Collect(maps.Values(r.Approvals)), nil)
+	})
+}
+
+// Update reads, changes and replaces the store under its lock. Change gets the
+// revision that a decision would have, and must set State.Revision if it makes one.
+func (s *Store) Update(ctx context.Context, change func(state *State, next uint64) error) error {
+	return s.locked(ctx, func() error {
+		state, err := s.Load()
+		if err != nil {
+			return err
+		}
+		if err := change(state, state.Revision+1); err != nil {
+			return err
+		}
+		text, err := json.Marshal(state, json.Deterministic(true), jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			return err
+		}
+		return private.Write(s.Path(), string(text)+"\n")
+	})
+}
+
+func (s *Store) locked(ctx context.Context, change func() error) error {
+	err := private.Locked(ctx, filepath.Join(s.dir, "lock"), change)
+	if _, typed := errors.AsType[*fault.Error](err); err != nil && !typed {
+		return fault.New(fault.StoreUnavailable, "Cannot write in %s: %s.", s.env.Display(s.dir), document.Cause(err))
+	}
+	return err
+}
+
+// Reset moves the decisions and their key aside, and returns where the decisions now are.
+func (s *Store) Reset(ctx context.Context) (string, error) {
+	suffix := "." + time.Now().UTC().Format("20060102T150405.000") + ".old"
+	return s.Path() + suffix, s.locked(ctx, func() error {
+		for _, path := range []string{s.Path(), s.keyPath()} {
+			if err := os.Rename(path, path+suffix); err != nil && !os.IsNotExist(err) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Key returns the secret under which versions are made, and creates it on first
+// use. Where it cannot be stored it is random, so that no approval matches.
+func (s *Store) Key() []byte {
+	key, _, err := document.Read(s.keyPath(), 1024)
+	if err == nil && len(key) == keyLength {
+		return []byte(key)
+	}
+	key = rand.Text() + rand.Text()
+	_ = s.locked(context.Background(), func() error { // a decision reports the same failure
+		if other, _, err := document.Read(s.keyPath(), 1024); err == nil && len(other) == keyLength {
+			key = other
+			return nil
+		} else if _, err := os.Stat(s.Path()); err == nil && other != "" {
+			return nil // damaged, which Load reports
+		}
+		return private.Write(s.keyPath(), key)
+	})
+	return []byte(key)
+}
+
+// SafeMode reports whether the project is in safe mode. If that cannot be told, it is.
+func (s *Store) SafeMode() bool {
+	_, err := os.Lstat(s.markerPath())
+	return err == nil || os.IsPermission(err)
+}
+
+// SetSafeMode turns safe mode on or off. It needs neither the store nor its lock.
+func (s *Store) SetSafeMode(on bool) error {
+	var err error
+	if on {
+		err = private.Write(s.markerPath(), s.env.Main+"\n")
+	} else {
+		err = private.Remove(s.markerPath())
+	}
+	if err != nil {
+		return fault.New(fault.StoreUnavailable, "Cannot change %s: %s.", s.env.Display(s.markerPath()), document.Cause(err))
+	}
+	return nil
+}
+
+// SaveReview keeps the masked text of an approved version, to show a later change against.
+func (s *Store) SaveReview(version, text string) error {
+	return private.Write(filepath.Join(s.dir, "approved", version), text)
+}
+
+// Review returns what SaveReview kept, or "".
+func (s *Store) Review(version string) string {
+	text, _, err := document.Read(filepath.Join(s.dir, "approved", filepath.Base(version)), maxReview)
+	if err != nil {
+		return ""
+	}
+	return text
+}
+
+// PagePath returns where a page for the editor is written.
+func (s *Store) PagePath(name string) string {
+	return filepath.Join(s.dir, "pages", s.env.Project, name+".md")
+}

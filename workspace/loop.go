@@ -1,0 +1,267 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/settings"
+	"obf-sidecar/workspace/snapshot"
+	"obf-sidecar/workspace/watch"
+)
+
+// A loop owns all that changes. It works in rounds: take the work, ask the
+// lanes that it concerns, wait for them, resolve, publish.
+type loop struct {
+	*Service
+	providers []*provider
+	results   chan discovery.Result
+	watcher   *watch.Watcher // nil for a command
+
+	walked         chan []string
+	nested         []string
+	nestedNames    []string
+	walking, again bool
+	walkCut        bool
+
+	input    snapshot.Input
+	ownReads *discovery.ReadSet
+	overlays document.Overlays
+	view     *View
+	waiters  []waiter
+	teller   teller
+}
+
+func newLoop(ctx context.Context, s *Service) *loop {
+	l := &loop{Service: s, results: make(chan discovery.Result), walked: make(chan []string, 1)}
+	l.input = snapshot.Input{Env: s.Env, Owners: s.Owners, Grace: s.Grace}
+	for _, adapter := range s.Adapters {
+		l.nestedNames = append(l.nestedNames, adapter.Nested...)
+		l.providers = append(l.providers, &provider{lane: discovery.NewLane(adapter, s.Env, func(r discovery.Result) {
+			select {
+			case l.results <- r:
+			case <-ctx.Done():
+			}
+		})})
+	}
+	if s.Publish != nil {
+		l.watcher = watch.Start(ctx, func(paths []string) {
+			s.post(func(w *work) { w.paths, w.disk = append(w.paths, paths...), w.disk || paths == nil })
+		})
+	}
+	return l
+}
+
+func (l *loop) run(ctx context.Context) {
+	alarm := time.NewTimer(time.Hour)
+	for {
+		changed, nested := false, false
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.wake:
+		case r := <-l.results:
+			l.receive(r, false)
+			changed = true
+		case found := <-l.walked:
+			nested, changed = !slices.Equal(found, l.nested), true
+			l.nested, l.walking = found, false
+		case <-alarm.C:
+			changed = true
+		}
+		l.round(ctx, changed, nested)
+		if alarm.Stop(); !l.deadline().IsZero() {
+			alarm.Reset(time.Until(l.deadline()))
+		}
+	}
+}
+
+func (l *loop) round(ctx context.Context, changed, nested bool) {
+	w, overlays := l.take()
+	l.overlays, l.waiters = overlays, append(l.waiters, w.waiters...)
+	if l.again = l.again || w.walk || slices.ContainsFunc(w.paths, l.movesNested); l.again && !l.walking {
+		l.walk(ctx)
+	}
+	var asked []*provider
+	for _, p := range l.providers {
+		fresh := w.disk || p.affected(w.paths)
+		if fresh || nested || p.sees(w.edited) {
+			if !p.busy() {
+				asked = append(asked, p)
+			}
+			p.request(discovery.Request{Fresh: fresh, Overlays: overlays, Nested: l.nested}, l.events())
+		}
+	}
+	if w.disk || w.own || slices.ContainsFunc(w.paths, l.ownReads.Affected) {
+		l.loadOwn()
+		changed = true
+	}
+	l.collect(ctx, asked, w.exact)
+	for _, p := range l.providers {
+		changed = p.release(w.exact, l.events(), l.quiet()) || changed
+	}
+	if changed || len(asked) > 0 || len(w.edited) > 0 {
+		l.resolve(ctx)
+	} else if l.Publish != nil && len(w.paths) > 0 {
+		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning}) // a file was opened
+	}
+	l.waiters = slices.DeleteFunc(l.waiters, func(w waiter) bool {
+		if w.nested && l.walking {
+			return false
+		}
+		w.reply <- l.view
+		return true
+	})
+}
+
+// collect waits for the lanes that were idle when asked. One that is still on an earlier scan holds up nobody.
+func (l *loop) collect(ctx context.Context, asked []*provider, exact bool) {
+	if len(asked) == 0 {
+		return
+	}
+	patience := time.NewTimer(l.Patience)
+	defer patience.Stop()
+	for slices.ContainsFunc(asked, (*provider).busy) {
+		select {
+		case r := <-l.results:
+			l.receive(r, exact)
+		case <-patience.C:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (l *loop) receive(r discovery.Result, exact bool) {
+	p := l.providers[slices.IndexFunc(l.providers, func(p *provider) bool { return p.lane == r.Lane })]
+	p.receive(r, exact || l.watcher == nil)
+}
+
+func (l *loop) events() uint64 {
+	if l.watcher == nil {
+		return 0
+	}
+	return l.watcher.Events()
+}
+
+func (l *loop) quiet() time.Duration {
+	return time.Duration(l.input.Settings.Watch.QuietMS) * time.Millisecond
+}
+
+// movesNested reports whether a change at path suggests that there are other nested files now.
+func (l *loop) movesNested(path string) bool {
+	if slices.Contains(l.gitFiles(), path) {
+		return true
+	}
+	for ; place.Within(l.Env.Cwd, path) && filepath.Dir(path) != l.Env.Cwd && path != l.Env.Cwd; path = filepath.Dir(path) {
+		if _, known := slices.BinarySearch(l.nested, path); slices.Contains(l.nestedNames, filepath.Base(path)) {
+			return !known
+		}
+	}
+	return false
+}
+
+// gitFiles change with a checkout and a pull.
+func (l *loop) gitFiles() []string {
+	return []string{filepath.Join(l.Env.Root, ".git", "HEAD"), filepath.Join(l.Env.Root, ".git", "ORIG_HEAD")}
+}
+
+func (l *loop) walk(ctx context.Context) {
+	l.walking, l.again = true, false
+	go func() {
+		found, complete := discovery.Walk(ctx, l.Env, l.nestedNames)
+		l.mu.Lock()
+		l.walkCut = !complete
+		l.mu.Unlock()
+		l.walked <- found
+	}()
+}
+
+// loadOwn reads the store, the marker and the settings.
+func (l *loop) loadOwn() {
+	if l.watcher != nil {
+		fs := discovery.NewFS()
+		for _, path := range slices.Concat(l.Store.Files(), settings.Files(l.Env), l.gitFiles()) {
+			fs.Stat(path)
+		}
+		l.ownReads = fs.Reads()
+	}
+	l.input.Decisions, l.input.StoreFault = l.Store.Load()
+	l.input.Key, l.input.SafeMode, l.input.Settings = sync.OnceValue(l.Store.Key), l.Store.SafeMode(), settings.Load(l.Env, nil)
+}
+
+func (l *loop) resolve(ctx context.Context) {
+	in := l.input
+	in.Now, in.Providers = time.Now(), nil
+	l.mu.Lock()
+	in.WalkCut = l.walkCut
+	l.mu.Unlock()
+	view, edit, reads := &View{Scanning: l.walking}, in, []*discovery.ReadSet{l.ownReads}
+	for _, p := range l.providers {
+		fault := p.failure
+		if waited := in.Now.Sub(p.since); p.busy() && waited >= l.Grace {
+			fault = fmt.Sprintf("its scan has not ended after %v, so it is isolated", l.Grace)
+		} else if p.busy() {
+			fault, view.Scanning = "its scan is slow", true
+		}
+		in.Providers = append(in.Providers, snapshot.Provider{Report: p.report(p.disk), Fault: fault})
+		edit.Providers = append(edit.Providers, snapshot.Provider{Report: p.report(p.edit), Fault: fault})
+		if p.reads != nil {
+			reads = append(reads, p.reads)
+		}
+	}
+	// A keystroke leaves the disk's snapshot as it was.
+	if last := l.view; last != nil && len(last.Disk.Stale) == 0 && last.Disk.Settings == in.Settings && last.Disk.WalkCut == in.WalkCut && slices.Equal(last.Disk.Providers, in.Providers) {
+		view.Disk = last.Disk
+	} else {
+		view.Disk = snapshot.Resolve(in)
+	}
+	view.Edit, l.input.StaleSince = view.Disk, view.Disk.Stale
+	for path := range l.overlays {
+		if l.ownReads.Affected(path) {
+			edit.Settings = settings.Load(l.Env, l.overlays)
+		}
+	}
+	if edit.Settings != in.Settings || !slices.Equal(edit.Providers, in.Providers) {
+		view.Edit = snapshot.Resolve(edit)
+	}
+	if l.Publish != nil && (l.view == nil || view.Disk != l.view.Disk || l.view.Scanning) && !view.Scanning {
+		view.Notices = l.teller.notices(ctx, l.Service, view.Disk)
+	}
+	if l.view = view; l.Publish != nil {
+		l.Publish(view)
+		l.watcher.Follow(reads, l.quiet())
+	}
+}
+
+// deadline returns when time alone next changes something, or zero.
+func (l *loop) deadline() time.Time {
+	var next time.Time
+	now := time.Now()
+	consider := func(t time.Time) {
+		if next.IsZero() || t.Before(next) {
+			next = t
+		}
+	}
+	for _, since := range l.input.StaleSince {
+		if end := since.Add(l.Grace); end.After(l.view.Disk.Now) {
+			consider(end)
+		}
+	}
+	for _, p := range l.providers {
+		if end := p.since.Add(l.Grace); p.busy() && end.After(l.view.Disk.Now) {
+			consider(end)
+		}
+		if p.held != nil {
+			consider(now.Add(l.quiet()))
+		}
+	}
+	return next
+}
