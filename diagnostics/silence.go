@@ -56,9 +56,9 @@ func (p *pass) amongFixtures(file string) bool {
 			below++
 		}
 		// In an agent's folder the first names are those of a kind and of a definition.
-		fixture := strings.Contains(name, "fixture") || name == "testdata"
-		sample := slices.Contains([]string{"template", "templates", "example", "examples", "samples"}, name)
-		if below < 0 && (fixture || sample) || below >= 3 && (fixture || sample || name == "test" || name == "tests") && (names[0] == ".claude" || names[1] == "skills") {
+		fixture := strings.Contains(name, "fixture") || slices.Contains([]string{"testdata", "template", "templates"}, name)
+		ofSkill := below >= 3 && slices.Contains(names, "skills")
+		if fixture && (below < 0 || ofSkill) || ofSkill && slices.Contains([]string{"test", "tests", "examples"}, name) {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -25,7 +26,7 @@ type patched struct {
 }
 
 // patch returns the first fix of each finding as a patch for git apply. It leaves
-// out a fix that moves a file, overlaps another, or would print a secret.
+// out a fix that moves a file, overlaps another, or would print a secret or a control character.
 func patch(snap *snapshot.Snapshot, findings finding.List) (text string, leftOut int) {
 	files := map[string]*patched{}
 	for _, f := range findings {
@@ -63,11 +64,9 @@ func patch(snap *snapshot.Snapshot, findings finding.List) (text string, leftOut
 	return out.String(), leftOut
 }
 
-// patchName spells a path so that git reads it back, and so that it stays on its line.
+// patchName ends a name that has a space with a tab, as git does.
 func patchName(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		return document.Quote(name)
-	} else if strings.Contains(name, " ") {
+	if strings.Contains(name, " ") {
 		return name + "\t"
 	}
 	return name
@@ -80,5 +79,7 @@ func (p *patched) takes(e document.Edit) bool {
 	}
 	first, _ := p.whole.UTF16(e.At.Start)
 	last, _ := p.whole.UTF16(e.At.End)
-	return len(p.masks(p.whole.At(p.whole.Offset(max(first-contextLines, 0), 0), p.whole.Offset(last+contextLines+1, 0)))) == 0
+	printed := p.whole.At(p.whole.Offset(max(first-contextLines, 0), 0), p.whole.Offset(last+contextLines+1, 0))
+	return len(p.masks(printed)) == 0 && !strings.ContainsFunc(p.whole.Real, unicode.IsControl) &&
+		!strings.ContainsFunc(printed.Text(), func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) })
 }

@@ -35,8 +35,10 @@ func (s *Service) Edit(path, text string) {
 			// Folders that hold nothing of ours are not watched, so this may be the first we hear of the file.
 			w.paths = append(w.paths, path)
 		}
-		if !b.dirty {
-			b.load(path)
+		if known := b.disk; !b.dirty {
+			if b.load(path); b.disk != known {
+				w.paths = append(w.paths, path)
+			}
 		}
 		was := b.dirty
 		b.text = text

@@ -88,7 +88,7 @@ func (m *memory) missing(u *discovery.Unit, ref discovery.Ref, path string) {
 		fixed, _ = filepath.Rel(filepath.Dir(u.File.Real), fromRoot) // both are absolute
 		f.Message += " An import starts at the folder of the file that holds it."
 	}
-	if fixed != "" {
+	if fixed != "" && importable(fixed) {
 		fixed = "@" + strings.ReplaceAll(filepath.ToSlash(fixed), " ", `\ `)
 		f.Replace("Change it to "+redact.Quote(fixed), fixed)
 	}

@@ -27,7 +27,7 @@ func parseInstruction(u *discovery.Unit) *document.Markdown {
 	if onlyComments(u.File.Text[m.Body:]) {
 		a.Set(asset.Invalid, "empty", "The file has no text.")
 	}
-	u.Assets, u.Refs = append(u.Assets, a), kit.Mentions(u.File, m.Body, false)
+	u.Assets, u.Refs = append(u.Assets, a), kit.Mentions(u.File, m.Body, nil)
 	kit.Invisible(u, agent)
 	return m
 }
@@ -49,6 +49,7 @@ type memory struct {
 	*loader
 	seen     map[string]*asset.Asset // by real path
 	excludes []string
+	lines    map[string]bool // of the files that load at start
 	tooDeep  []discovery.Ref
 }
 
@@ -202,10 +203,10 @@ func (m *memory) hidden(a *asset.Asset, hiders []*asset.Asset, native asset.Nati
 	}
 	text := strings.TrimSpace(document.Normalize(file.Text))
 	switch {
-	case len(text) < 1000 && strings.Contains(text, "CLAUDE.md"), strings.Contains(document.Normalize(by.Text), text):
+	case len(text) < 1000 && strings.Contains(text, "CLAUDE.md"), m.covers(text, by):
 		f.Severity = finding.Hint // it has nothing that Claude Code lacks
 		return
-	case native == asset.OnDemand && !beside, !m.Env.InProject(file.Path):
+	case native == asset.OnDemand && (!beside || kit.Aside(m.Env, file.Path)), !m.Env.InProject(file.Path), forAnother(file):
 		f.Severity = finding.Information
 	}
 	if rel, err := filepath.Rel(filepath.Dir(by.Real), file.Path); err == nil && m.Env.InProject(by.Real) && (beside || native == asset.Loads) {
@@ -216,6 +217,40 @@ func (m *memory) hidden(a *asset.Asset, hiders []*asset.Asset, native asset.Nati
 		}
 		f.Fix("Import it with `"+line+"`", document.Edit{At: by.At(at, at), New: insert})
 	}
+}
+
+// forAnother reports whether a file's title addresses another agent, which makes two files look deliberate.
+func forAnother(f *document.File) bool {
+	title := f.Top().Text()
+	return strings.HasPrefix(title, "#") && (strings.Contains(title, "Codex") || strings.Contains(title, "OpenCode")) && !strings.Contains(title, "Claude")
+}
+
+// covers reports whether the hider and the files that load have nearly every line of text, as with a generated copy.
+func (m *memory) covers(text string, hider *document.File) bool {
+	if strings.Contains(hider.Text, text) {
+		return true
+	}
+	if m.lines == nil {
+		m.lines = map[string]bool{}
+		for _, a := range m.seen {
+			if a.Native == asset.Loads {
+				for line := range strings.Lines(a.At.File.Text) {
+					m.lines[strings.TrimSpace(line)] = true
+				}
+			}
+		}
+	}
+	own := map[string]bool{}
+	for line := range strings.Lines(hider.Text) {
+		own[strings.TrimSpace(line)] = true
+	}
+	lacking := 0
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); !m.lines[line] && !own[line] && !strings.HasPrefix(line, "<!--") {
+			lacking += len(line)
+		}
+	}
+	return lacking*20 <= len(text)
 }
 
 // autoMemory adds the notes that Claude Code keeps for the project.

@@ -127,16 +127,16 @@ func (l *loader) misses(r rule, scope asset.Scope) (why, instead string) {
 }
 
 func (l *loader) missesPath(r rule, scope asset.Scope) (why, instead string) {
-	base := l.Env.Cwd
+	base, called := l.Env.Cwd, "the project folder"
 	if scope == asset.User {
-		base = l.user
+		base, called = l.user, l.Quote(l.user)
 	}
 	first, _, _ := strings.Cut(strings.TrimPrefix(r.content, "/"), "/")
 	_, group, _ := strings.Cut(r.content, "{")
 	system := []string{"etc", "home", "Users", "root", "tmp", "var", "usr", "opt", "private", "mnt", "proc", "sys", "dev", "Volumes", "Library", "System"}
 	switch {
 	case r.content[0] == '/' && slices.Contains(system, first) && !l.Stat(filepath.Join(base, first)).Exists():
-		return "One slash starts at " + l.Quote(base) + "; an absolute path starts with `//`.", r.with("/" + r.content)
+		return "One slash starts at " + called + "; an absolute path starts with `//`.", r.with("/" + r.content)
 	case strings.HasPrefix(r.content, "$HOME/") || strings.HasPrefix(r.content, "${HOME}/"):
 		return "A rule has no variables; the home is `~`.", r.with("~" + r.content[strings.IndexByte(r.content, '/'):])
 	case r.content[0] == '$':

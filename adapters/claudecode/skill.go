@@ -42,7 +42,7 @@ func parsePrompt(u *discovery.Unit, env *place.Env, kind asset.Kind) {
 	if !yes(u.Root.Get("disable-model-invocation")) {
 		a.Context = len(redact.Shorten(a.Description+u.Root.Get("when_to_use").Str(), 1536))
 	}
-	u.Assets = append(u.Assets, a)
+	u.Assets, u.Refs = append(u.Assets, a), kit.Attachments(u)
 	body, t := asset.FileBody(u.File, m.Body), parseTemplate(u, kind)
 	a.Unsupport(skillFields.Select(u.Root, field.Unsupported)...)
 	fork := u.Root.Get("context").Str() == "fork"
@@ -122,6 +122,7 @@ func (l *loader) addPrompt(path, name string, reader *discovery.Reader, scope as
 	}
 	a := l.addWithHooks(u, scope)
 	a.Name = name
+	kit.CheckAttachments(l.Scan, u, l.Env.Cwd, "the folder where it starts")
 	if a.Context > 0 {
 		a.Context += len(name)
 	}
@@ -211,10 +212,15 @@ func (l *loader) straySkills(root, path string, scope asset.Scope, quiet bool) {
 		if !strings.Contains(found.Rel, "/") {
 			kit.StraySkill(l.Scan, root, found.Path, scope)
 		} else if filepath.Base(found.Path) == "SKILL.md" && kit.Misplace(l.Scan, kit.Stray{Path: found.Path, Kind: asset.KindSkill, Name: name, Scope: scope,
-			Quiet: quiet || strings.ContainsAny(filepath.Base(path)[:1], "._"), Why: "It looks only one level below `skills/`, so it finds no skill in " + l.Quote(path) + "."}) != nil {
+			Quiet: quiet || shelved(filepath.Base(path)), Why: "It looks only one level below `skills/`, so it finds no skill in " + l.Quote(path) + "."}) != nil {
 			quiet = true // one cause
 		}
 	}
+}
+
+// shelved reports whether a folder's name says that what it holds is meant not to load.
+func shelved(name string) bool {
+	return name[0] == '.' || name[0] == '_' || slices.Contains([]string{"archive", "archived", "disabled", "deprecated", "drafts", "old"}, name)
 }
 
 func (l *loader) commands(f folder, winners kit.Winners) {

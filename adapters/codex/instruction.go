@@ -158,7 +158,7 @@ func (c *chain) spend(a *asset.Asset, before []*asset.Asset) {
 			lost.Severity = finding.Information // the file that overflows is the cause
 		}
 	}
-	if c.budget-left+f.Size <= c.onceTrusted {
+	if c.budget-left+f.Size <= c.onceTrusted || a.Native == asset.OnDemand && kit.Aside(c.Env, f.Path) {
 		lost.Severity = finding.Information
 	}
 	for _, b := range before {

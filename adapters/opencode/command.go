@@ -20,7 +20,7 @@ var commandReader = &discovery.Reader{Limit: discovery.MaxDefinition, Prose: tru
 	def := template(u.File.Text[u.Body:])
 	def.Body, a.Def = asset.FileBody(u.File, u.Body), def
 	checkPlaceholders(u)
-	u.Refs = slices.DeleteFunc(kit.Mentions(u.File, u.Body, false), func(ref discovery.Ref) bool { return !kit.NamesDocument(ref.Target) })
+	u.Refs = kit.Attachments(u)
 }}
 
 // template finds the shell commands and the numbered arguments of a prompt.
@@ -101,23 +101,8 @@ func (l *loader) listCommands() {
 	}
 	for _, u := range l.Units {
 		if u.Schema == commandFileType {
-			l.checkAttachments(u)
+			kit.CheckAttachments(l.Scan, u, l.Env.Root, "the git root")
 		}
 	}
 	kit.Foreign(l.Scan, filepath.Join(l.Env.Root, ".claude", "commands"), asset.KindCommand, asset.Project, "It looks in `.opencode/commands`.")
-}
-
-func (l *loader) checkAttachments(u *discovery.Unit) {
-	for _, ref := range u.Refs {
-		path := l.Env.Expand(l.Env.Root, ref.Target)
-		if l.Stat(path).Exists() {
-			l.Link(ref.At, path)
-			continue
-		}
-		f := l.Findings.Warn("import-missing", ref.At, "%s attaches nothing. The path starts at the git root.", agent).Because("%s does not exist.", l.Quote(path))
-		// A personal command is used in many projects, and another may make the file.
-		if !l.Env.InProject(u.File.Path) || !l.Shared(path) {
-			f.Severity = finding.Information
-		}
-	}
 }

@@ -40,7 +40,7 @@ func parseModule(u *discovery.Unit, effect string) *module {
 	case ".tsx":
 		loader = api.LoaderTSX
 	}
-	result := api.Transform(f.Text, api.TransformOptions{Loader: loader, Target: api.ES2022, LogLevel: api.LogLevelSilent})
+	result := api.Transform(strings.TrimPrefix(f.Text, document.BOM), api.TransformOptions{Loader: loader, Target: api.ES2022, LogLevel: api.LogLevelSilent})
 	if len(result.Errors) > 0 {
 		at := f.Top()
 		if where := result.Errors[0].Location; where != nil {

@@ -51,8 +51,8 @@ func newPrinter(w io.Writer) *printer { return &printer{bufio.NewWriterSize(w, 3
 func (p *printer) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
 
 func (p *printer) json(v any) error {
-	text, err := sidecar.Marshal(v, jsontext.WithIndent("  "), jsontext.EscapeForJS(true))
-	p.printf("%s\n", text)
+	text, err := sidecar.Marshal(v, jsontext.WithIndent("  "))
+	p.printf("%s\n", redact.JSON(string(text)))
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -150,7 +149,7 @@ func (s *server) sendUnsupported(u uri.URI) {
 
 func (s *server) notify(method string, params any) {
 	if text, err := sidecar.Marshal(params); err == nil && !s.options.Headless {
-		_ = s.conn.Notify(s.ctx, method, jsonrpc2.RawMessage(text)) // fails only once the client is gone
+		_ = s.conn.Notify(s.ctx, method, protocol.LSPAny(text)) // fails only once the client is gone
 	}
 }
 

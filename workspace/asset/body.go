@@ -39,6 +39,12 @@ func HeldBody(f *document.File, offset int) Body { return InlineBody(strings.Clo
 // tidy removes what differs between checkouts of one text.
 func tidy(text string) string { return strings.TrimSpace(document.Normalize(text)) }
 
+// Intact reports whether the text can still be had.
+func (b Body) Intact() bool {
+	_, err := b.Text()
+	return err == nil
+}
+
 // Text returns the very text that the digest was made of.
 func (b Body) Text() (string, error) {
 	if b.path == "" {

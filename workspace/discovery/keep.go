@@ -8,7 +8,9 @@ import (
 )
 
 // keep carries over the definitions of the last report whose text is now broken
-// or unreadable. One that was deleted, or whose code has changed, is let go.
+// or unreadable. One that was deleted is let go. Of one that we have no complete
+// copy of, or whose code has changed, only the name stays, so that no lower
+// definition takes its place.
 func (s *Scan) keep(last *Report) {
 	if last == nil {
 		return
@@ -24,53 +26,55 @@ func (s *Scan) keep(last *Report) {
 		}
 	}
 	for _, old := range last.Assets {
-		if old.Def == nil || old.Kind == asset.KindTool || !old.Native.Live() && old.Kept == 0 {
+		if old.Kind == asset.KindTool || !old.Native.Live() && old.Kept == 0 {
 			continue
 		}
 		i, listed := index[old.ID]
-		kept := *old
-		kept.Set(asset.Invalid, "invalid", "Its text is broken just now.")
-		kept.Kept = asset.KeptBroken
-		files := old.Files()
-		broken := slices.IndexFunc(files, func(f *document.File) bool { return faulty[f.Path] != nil })
-		switch {
-		case slices.ContainsFunc(files, func(f *document.File) bool { return !s.Stat(f.Path).Exists() }):
-			continue
-		case broken >= 0 && faulty[files[broken].Path].Err != nil:
-			kept.Kept = asset.KeptUnreadable
-		case listed && s.Assets[i].Native != asset.Invalid && s.Assets[i].Native != asset.Blocked, !listed && broken < 0:
+		if listed && s.Assets[i].Native.Live() && len(faulty) == 0 {
 			continue
 		}
-		if broken >= 0 {
-			kept.At, kept.Extent = faulty[files[broken].Path].File.Top(), faulty[files[broken].Path].File.Top().Span
-		}
+		var now *asset.Asset
 		if listed {
-			now := s.Assets[i]
-			kept.At, kept.Extent = now.At, now.Extent
-			if !now.Native.Live() {
-				kept.Native, kept.Why = now.Native, now.Why
-			}
+			now = s.Assets[i]
 		}
-		if !s.whole(&kept, old) {
-			continue
-		}
-		if listed {
-			s.Assets[i] = &kept
-		} else {
-			s.Assets = append(s.Assets, &kept)
+		if kept := s.kept(old, now, faulty); kept != nil && listed {
+			s.Assets[i] = kept
+		} else if kept != nil {
+			s.Assets = append(s.Assets, kept)
 		}
 	}
 }
 
-// whole reports whether kept is a complete copy of old that still runs the same code.
-func (s *Scan) whole(kept, old *asset.Asset) bool {
-	if body := asset.BodyOf(kept.Def); body != nil && kept.Kept != asset.KeptUnreadable {
-		if _, err := body.Text(); err != nil {
-			return false
+// kept returns what remains of old, given what the scan has under its id, or nil.
+func (s *Scan) kept(old, now *asset.Asset, faulty map[string]*Unit) *asset.Asset {
+	kept, files := *old, old.Files()
+	kept.Set(asset.Invalid, "invalid", "Its text is broken just now.")
+	kept.Kept = asset.KeptBroken
+	var fault *Unit
+	if i := slices.IndexFunc(files, func(f *document.File) bool { return faulty[f.Path] != nil }); i >= 0 {
+		fault = faulty[files[i].Path]
+		kept.At, kept.Extent = fault.File.Top(), fault.File.Top().Span
+	}
+	switch {
+	case slices.ContainsFunc(files, func(f *document.File) bool { return !s.Stat(f.Path).Exists() }):
+		return nil
+	case fault != nil && fault.Err != nil:
+		kept.Kept = asset.KeptUnreadable
+	case now == nil && (fault == nil || fault.Root != nil && !fault.File.Markdown()):
+		return nil // its file is read, and no longer has it
+	case now != nil && now.Native != asset.Invalid && now.Native != asset.Blocked:
+		return nil
+	}
+	if now != nil {
+		if kept.At, kept.Extent = now.At, now.Extent; !now.Native.Live() {
+			kept.Native, kept.Why = now.Native, now.Why
 		}
 	}
 	if launcher, ok := kept.Def.(asset.Launcher); ok {
-		s.cover(kept, launcher.Launches())
+		s.cover(&kept, launcher.Launches())
 	}
-	return kept.Digest() == old.Digest()
+	if body := asset.BodyOf(kept.Def); kept.Digest() != old.Digest() || body != nil && kept.Kept == asset.KeptBroken && !body.Intact() {
+		kept.Def, kept.Covered = nil, nil
+	}
+	return &kept
 }

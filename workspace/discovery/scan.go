@@ -133,7 +133,13 @@ func (s *Scan) Whole(path string) document.Location {
 }
 
 // Quote spells a path for a message.
-func (s *Scan) Quote(path string) string { return redact.Quote(s.Env.Display(path)) }
+func (s *Scan) Quote(path string) string {
+	shown := s.Env.Display(path)
+	if strings.HasPrefix(shown, "../../") && !place.Within(s.Env.Home, path) {
+		shown = path
+	}
+	return redact.Quote(shown)
+}
 
 // Link records that a mention leads to a file.
 func (s *Scan) Link(from document.Location, to string) { s.Links = append(s.Links, Link{from, to}) }

@@ -81,6 +81,9 @@ func (f *File) Top() Location { return f.LineAt(0) }
 // Blank reports whether the file holds nothing but white space.
 func (f *File) Blank() bool { return strings.TrimSpace(f.Text[f.start():]) == "" }
 
+// Markdown reports whether the file's name says that it is Markdown.
+func (f *File) Markdown() bool { return strings.HasSuffix(f.Path, ".md") }
+
 // Newline returns the line end that the file uses.
 func (f *File) Newline() string {
 	if i := strings.IndexByte(f.Text, '\n'); i > 0 && f.Text[i-1] == '\r' {

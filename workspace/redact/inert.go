@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -23,6 +24,25 @@ func Inert(s string) string {
 			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		} else {
 			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// JSON escapes the invisible characters that JSON lets stand in a string. The value stays the same.
+func JSON(text string) string {
+	invisible := func(r rune) bool { return r >= 0x7f && hidden(r) }
+	if !strings.ContainsFunc(text, invisible) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if !invisible(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
 	return out.String()

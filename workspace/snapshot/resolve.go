@@ -105,7 +105,7 @@ func (s *Snapshot) settle(group []*Item) {
 
 // admit reports whether an item is a candidate. If not, it has its state.
 func (s *Snapshot) admit(it *Item, group []*Item) bool {
-	if !it.Native.Live() && it.Kept == 0 {
+	if !it.Native.Live() && (it.Kept == 0 || it.Def == nil) {
 		it.set(Discovered, it.Why.Code, it.Why.Message)
 		return false
 	}
@@ -137,7 +137,7 @@ func (s *Snapshot) admit(it *Item, group []*Item) bool {
 		it.set(Discovered, code, by+" only lists it.")
 	case it.Risk == Listed:
 		it.set(Discovered, it.Note.Code, it.Note.Message)
-	case it.Owner.Rivalry == Chosen && it.Kept == 0 && masked(it, group):
+	case it.Owner.Rivalry == Chosen && it.Kept == 0 && s.masked(it, group):
 		it.set(Unavailable, "broken-override", "A broken definition of this name is meant to replace it, so neither is used.")
 	default:
 		return true
@@ -176,7 +176,13 @@ func (s *Snapshot) leavesProject(it *Item) bool {
 	return (leaves(it.At) || slices.ContainsFunc(it.Layers, leaves)) && (s.Env.Main == s.Env.Root || !place.Within(s.Env.Main, it.At.File.Real))
 }
 
-func masked(it *Item, group []*Item) bool {
+// masked reports whether a higher definition of the item's name is broken, or may be in a file that does not parse.
+func (s *Snapshot) masked(it *Item, group []*Item) bool {
+	if it.Kind == asset.KindServer && it.Scope == asset.User && slices.ContainsFunc(it.Provider.Units, func(u *discovery.Unit) bool {
+		return u.Rejected && u.Root == nil && !u.File.Markdown() && s.Env.InProject(u.File.Path) && strings.Contains(u.File.Text, document.Quote(it.Name))
+	}) {
+		return true
+	}
 	height := func(it *Item) int {
 		return slices.Index([]asset.Scope{asset.User, asset.Project, asset.Local}, it.Scope)
 	}

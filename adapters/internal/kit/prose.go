@@ -25,6 +25,13 @@ func Instruction(u *discovery.Unit, body int) *asset.Asset {
 	}
 }
 
+// Aside reports whether a nested file lies where nobody starts an agent: in a
+// skill or another dot folder, or in a translation below docs/.
+func Aside(env *place.Env, file string) bool {
+	names := strings.Split(env.Display(filepath.Dir(file)), "/")
+	return names[0] == "docs" && len(names) > 1 || slices.ContainsFunc(names, func(name string) bool { return len(name) > 2 && name[0] == '.' })
+}
+
 // Verbatim returns the reader of an agent that sends instruction files as they are.
 func Verbatim(agent string) *discovery.Reader {
 	return &discovery.Reader{Limit: discovery.MaxInstruction, Prose: true, Parse: func(u *discovery.Unit, _ *place.Env) {
@@ -33,14 +40,47 @@ func Verbatim(agent string) *discovery.Reader {
 			a.Set(asset.Invalid, "empty", "The file is empty.")
 		}
 		u.Assets = append(u.Assets, a)
-		u.Refs = Mentions(u.File, 0, true)
+		u.Refs = Mentions(u.File, 0, alone)
 		Invisible(u, agent)
 	}}
 }
 
-// Mentions returns the @path words in the running text from offset on. With
-// alone, only those that have a line to themselves.
-func Mentions(f *document.File, offset int, alone bool) []discovery.Ref {
+// alone accepts a mention that has a line to itself.
+func alone(ref discovery.Ref) bool {
+	f := ref.At.File
+	return (ref.At.Start == f.Top().Start || f.Text[ref.At.Start-1] == '\n') && strings.TrimSpace(f.LineAt(ref.At.Start).Text()) == ref.At.Text()
+}
+
+// Attachments returns the files that the body of a prompt mentions.
+func Attachments(u *discovery.Unit) []discovery.Ref {
+	refs := Mentions(u.File, u.Body, func(ref discovery.Ref) bool { return NamesDocument(ref.Target) })
+	for i := range refs {
+		refs[i].Target = strings.Clone(refs[i].Target) // the body is about to be released
+	}
+	return refs
+}
+
+// CheckAttachments reports those that are missing, when their paths start at dir.
+func CheckAttachments(s *discovery.Scan, u *discovery.Unit, dir, called string) {
+	for _, ref := range u.Refs {
+		path, beside := s.Env.Expand(dir, ref.Target), s.Env.Expand(filepath.Dir(u.File.Path), ref.Target)
+		if s.Stat(path).Exists() {
+			s.Link(ref.At, path)
+			continue
+		}
+		f := s.Findings.Warn("import-missing", ref.At, "%s attaches nothing. The path starts at %s.", s.Adapter.Title, called).Because("%s does not exist.", s.Quote(path))
+		// A personal prompt serves many projects, and the model finds a skill's own files by itself.
+		if !s.Env.InProject(u.File.Path) || filepath.Base(u.File.Path) == "SKILL.md" || !s.Shared(path) {
+			f.Severity = finding.Information
+		}
+		if s.Stat(beside).IsFile() {
+			s.Link(ref.At, beside)
+		}
+	}
+}
+
+// Mentions returns the @path words in the running text from offset on that wanted accepts, or with nil all.
+func Mentions(f *document.File, offset int, wanted func(discovery.Ref) bool) []discovery.Ref {
 	// Parsing the Markdown costs far more than looking for candidates first.
 	var candidates []discovery.Ref
 	for i := offset; len(candidates) < 4096; {
@@ -50,7 +90,7 @@ func Mentions(f *document.File, offset int, alone bool) []discovery.Ref {
 		}
 		ref, ok := mention(f, i+n)
 		i += n + max(ref.At.End-ref.At.Start, 1)
-		if ok && (!alone || (ref.At.Start == offset || f.Text[ref.At.Start-1] == '\n') && strings.TrimSpace(f.LineAt(ref.At.Start).Text()) == ref.At.Text()) {
+		if ok && (wanted == nil || wanted(ref)) {
 			candidates = append(candidates, ref)
 		}
 	}

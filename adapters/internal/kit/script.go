@@ -143,7 +143,7 @@ func (h HookCommand) Check(s *discovery.Scan) {
 			return
 		}
 	}
-	h.checkVariables(s, parsed, "")
+	h.checkVariables(s, append(parsed.Reads, lookups(h.Launch.Shell)...), "")
 	code := h.Launch.Shell
 	for _, sc := range scripts(s.Env.Cwd, parsed.Calls) {
 		if strings.Contains(sc.Text, "$") {
@@ -158,9 +158,13 @@ func (h HookCommand) Check(s *discovery.Scan) {
 		h.checkPath(s, sc)
 		if u := s.Peek(sc.path, discovery.Text); u != nil && (s.Env.InProject(u.File.Real) || !s.Env.InProject(h.Node.File.Path)) {
 			code += "\n" + u.File.Text
-			if inner, err := shell.Parse(u.File.Text, nil); err == nil && strings.HasSuffix(sc.path, "sh") {
-				h.checkVariables(s, inner, sc.path)
+			reads := lookups(u.File.Text)
+			if strings.HasSuffix(sc.path, "sh") && (strings.Contains(u.File.Text, "CLAUDE_") || strings.Contains(u.File.Text, "TOOL_")) {
+				if inner, err := shell.Parse(u.File.Text, nil); err == nil {
+					reads = append(reads, inner.Reads...)
+				}
 			}
+			h.checkVariables(s, reads, sc.path)
 		}
 	}
 	if h.Guard && exitsWithOne(code) {
@@ -168,8 +172,24 @@ func (h HookCommand) Check(s *discovery.Scan) {
 	}
 }
 
-func (h HookCommand) checkVariables(s *discovery.Scan, parsed *shell.Script, file string) {
-	for _, name := range parsed.Reads {
+// lookups returns the variables that code in another language reads, unless it reads stdin too.
+func lookups(code string) []string {
+	var names []string
+	for _, mark := range []string{"environ.get(", "environ[", "getenv(", "process.env.", "ENV["} {
+		for _, after := range strings.Split(code, mark)[1:] {
+			after = strings.TrimLeft(after, `"'\`)
+			names = append(names, after[:strings.IndexFunc(after+" ", func(r rune) bool { return !Identifier("_" + string(r)) })])
+		}
+	}
+	if len(names) == 0 || strings.Contains(code, "stdin") {
+		return nil
+	}
+	// Such code has a default for the project's folder more often than not.
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_DIR") })
+}
+
+func (h HookCommand) checkVariables(s *discovery.Scan, reads []string, file string) {
+	for _, name := range reads {
 		advice := h.NeverSet(name)
 		if advice == "" {
 			continue
