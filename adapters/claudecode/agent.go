@@ -15,6 +15,8 @@ import (
 	"obf-sidecar/workspace/redact"
 )
 
+const dropsAgent = agent + " drops this agent."
+
 var builtInAgents = []string{"claude", "Explore", "general-purpose", "Plan", "statusline-setup", "claude-code-guide"}
 
 var agentType = field.Object(agentFields)
@@ -23,24 +25,23 @@ var agentReader = &discovery.Reader{Limit: discovery.MaxDefinition, Drops: 1 << 
 	m := parseFrontMatter(u, agentType)
 	a := &asset.Asset{Kind: asset.KindAgent, Name: u.Root.Get("name").Str(), At: kit.NameAt(u), Extent: kit.Whole(u.File), Description: u.Root.Get("description").Str()}
 	u.Assets = append(u.Assets, a)
-	if u.Rejected = !checkAgent(u, m); u.Rejected {
+	if u.Rejected = !checkAgent(u, m) || !parseHooks(u, u.Root.Get("hooks"), dropsAgent); u.Rejected {
 		if a.Name == "" {
 			a.Name = strings.TrimSuffix(filepath.Base(u.File.Path), ".md")
 		}
 		a.Set(asset.Invalid, "invalid", "Its front matter is missing or malformed.")
+		u.Assets = u.Assets[:1]
 		return
 	}
 	a.Context = len(a.Name) + len(a.Description)
 	a.Def = &asset.Agent{Prompt: asset.HeldBody(u.File, m.Body), Settings: agentFields.Select(u.Root, field.Behaviour, field.Unsupported)}
 	a.Unsupport(agentFields.Select(u.Root, field.Unsupported)...)
 	checkTools(u)
-	parseHooks(u, u.Root.Get("hooks"), "")
 }}
 
 // checkAgent reports whether Claude Code keeps the file.
 func checkAgent(u *discovery.Unit, m *document.Markdown) bool {
-	const effect = agent + " drops this agent."
-	if kit.FrontMatterFault(u, m, finding.Error, effect) {
+	if kit.FrontMatterFault(u, m, finding.Error, dropsAgent) {
 		return false
 	}
 	if u.Root.Get("name") == nil && u.Root.Get("description") == nil && kit.Documentation(u.File.Path) {
@@ -48,21 +49,21 @@ func checkAgent(u *discovery.Unit, m *document.Markdown) bool {
 		return false
 	}
 	if !u.Root.Is(document.Map) {
-		u.Findings.Error("field-missing", u.File.Top(), effect).Because("There is no front matter with `name` and `description`.")
+		u.Findings.Error("field-missing", u.File.Top(), dropsAgent).Because("There is no front matter with `name` and `description`.")
 		return false
 	}
 	kept := true
 	for _, mismatch := range agentType.Check(u.Root) {
 		switch n := mismatch.Node; {
 		case mismatch.Missing != "" || n.Key == "name" || n.Key == "description" || n.Key == "hooks" && !n.Is(document.Null):
-			mismatch.Report(&u.Findings, finding.Error, effect)
+			mismatch.Report(&u.Findings, finding.Error, dropsAgent)
 			kept = false
 		case n.Key != "tools" && n.Key != "color" && !n.Is(document.Null):
 			mismatch.Report(&u.Findings, finding.Warning, "%s loads the agent without this field.", agent)
 		}
 	}
 	if name := u.Root.Get("name"); strings.Contains(name.Str(), ":") || strings.HasPrefix(name.Str(), "-") {
-		u.Findings.Error("name-invalid", name.Location, effect).Because("A name cannot hold `:` or start with `-`.")
+		u.Findings.Error("name-invalid", name.Location, dropsAgent).Because("A name cannot hold `:` or start with `-`.")
 		return false
 	}
 	return kept
@@ -111,7 +112,8 @@ func (l *loader) agents() {
 			}
 			here[a.Name] = a
 			if l.listed("Agent("+a.Name+")", "permissions", "deny") {
-				a.Set(asset.Disabled, "disabled", "A deny rule hides it from the model.")
+				a.Context = 0
+				l.Findings.Inform("switched-off", a.At, "A deny rule hides this agent from the model in %s.", agent)
 			} else if slices.Contains(builtInAgents, a.Name) {
 				l.Findings.Inform("built-in-replaced", a.At, "This agent replaces %s's own `%s`.", agent, a.Name)
 			}

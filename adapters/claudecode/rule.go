@@ -56,7 +56,7 @@ func scopePatterns(u *discovery.Unit) []string {
 			}
 		}
 	}
-	if !slices.ContainsFunc(patterns, func(p string) bool { return p != "**" }) {
+	if !slices.ContainsFunc(patterns, func(p string) bool { return p != "**" && p != "**/**" }) {
 		return nil
 	}
 	return patterns

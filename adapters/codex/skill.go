@@ -92,6 +92,8 @@ func checkSkill(u *discovery.Unit, m *document.Markdown) bool {
 		u.Findings.Error("name-invalid", name.Location, effect).Because("A name has at most 64 characters.")
 	case metadata != nil && !metadata.Is(document.Map|document.Null):
 		wrong(metadata, field.Map)
+	case metadata.Get("short-description").Is(document.List | document.Map):
+		wrong(metadata.Get("short-description"), field.String)
 	default:
 		return true
 	}

@@ -23,6 +23,7 @@ var configReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *
 		u.Findings.Error("syntax-error", u.File.Top(), noStart).Because("The file has only white space or comments; it needs `{}`, or no bytes at all.")
 	}
 	kit.Repeats(u, t, agent)
+	fillIn(u, env)
 	if n := u.Root.Get("permissions"); n != nil {
 		u.Rejected = true
 		f := u.Findings.Error("setting-refused", n.KeyAt(), noStart).Because("`permissions` belongs to OpenCode 2; the key is `permission`.")

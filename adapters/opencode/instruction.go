@@ -132,7 +132,7 @@ func (p prompt) hide(path string, winner *asset.Asset) {
 
 // addEntry adds the files that one entry of the instructions list matches.
 func (p prompt) addEntry(n *document.Node) {
-	entry, known := p.expand(n.Str())
+	entry, known := expand(p.Env, n.Str())
 	if !known || entry == "" || strings.Contains(entry, "://") {
 		return
 	}
@@ -140,16 +140,20 @@ func (p prompt) addEntry(n *document.Node) {
 	why, fixed := "", ""
 	absolute := strings.HasPrefix(entry, "~/") || filepath.IsAbs(entry)
 	whole := p.Env.Expand(p.Env.Root, entry)
-	if absolute {
-		if paths = p.Glob(filepath.Dir(whole), filepath.Base(whole)); strings.ContainsAny(filepath.Dir(entry), "*{") {
+	switch {
+	case absolute:
+		paths = slices.DeleteFunc(p.Glob(filepath.Dir(whole), filepath.Base(whole)), func(path string) bool {
+			return filepath.Base(path)[0] == '.' && filepath.Base(whole)[0] != '.'
+		})
+		if strings.ContainsAny(filepath.Dir(entry), "*{") {
 			why = " In an absolute path only the last part can be a pattern."
 		}
-	} else if !p.on("DISABLE_PROJECT_CONFIG") {
+	case p.on("DISABLE_PROJECT_CONFIG"):
+		return
+	default:
 		for _, dir := range slices.Backward(p.walk) {
 			paths = append(paths, p.Glob(dir, entry)...)
 		}
-	} else {
-		return
 	}
 	for _, path := range paths {
 		p.add(path, p.scopeOf(n, path))

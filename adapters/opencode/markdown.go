@@ -32,7 +32,12 @@ func parseMarkdown(u *discovery.Unit, kind asset.Kind, t *field.Type, lost, mist
 	kit.Invisible(u, agent)
 	dropped := agent + " drops this " + kind.Noun() + "."
 	severity, effect := finding.Warning, agent+" "+lost
-	if lost == "" || m.Repaired {
+	// A repeated key is an error there too, and so sets off the repair.
+	repairs := len(m.Repeats) > 0 && dialect.Repair != nil && slices.ContainsFunc(strings.Split(u.File.Text[m.Head.Start:m.Head.End], "\n"), func(line string) bool {
+		key, value, _ := strings.Cut(line, ":")
+		return repair(false, key, strings.TrimSpace(value))
+	})
+	if lost == "" || m.Repaired || repairs {
 		severity, effect = finding.Error, dropped
 	}
 	switch language := strings.ToLower(m.Language); {
@@ -42,8 +47,8 @@ func parseMarkdown(u *discovery.Unit, kind asset.Kind, t *field.Type, lost, mist
 		a.Withhold("front-matter-executed", "Its front matter is code.")
 		return a
 	case !slices.Contains([]string{"", "yaml", "yml", "json"}, language):
-		u.Rejected = true
-		u.Findings.Error("front-matter-invalid", u.File.Top(), "%s", dropped).Because("Text after the opening dashes is taken for the name of a language.")
+		u.Rejected = severity == finding.Error
+		u.Findings.Add(severity, "front-matter-invalid", u.File.Top(), "%s", effect).Because("Text after the opening dashes is taken for the name of a language.")
 	case kit.FrontMatterFault(u, m, severity, effect):
 		u.Rejected = severity == finding.Error
 	case len(m.Repeats) > 0:
@@ -59,6 +64,9 @@ func parseMarkdown(u *discovery.Unit, kind asset.Kind, t *field.Type, lost, mist
 		kit.CutShort(u, u.Root.Get("description"), agent)
 	}
 	a.At, a.Name, a.Description = kit.NameAt(u), u.Root.Get("name").Str(), u.Root.Get("description").Str()
+	if name := u.Root.Get("name"); name.Is(document.Number) {
+		a.Name = name.Value
+	}
 	if u.Rejected {
 		a.Set(asset.Invalid, "invalid", "Its front matter is malformed.")
 	}

@@ -70,6 +70,25 @@ func parseConfig(u *discovery.Unit, env *place.Env) *document.Tree {
 	return t
 }
 
+// fillIn expands the variables in keys, and reports one whose value breaks the string that it is put into.
+func fillIn(u *discovery.Unit, env *place.Env) {
+	if !strings.Contains(u.File.Text, "{env:") {
+		return
+	}
+	u.Root.Walk(func(n *document.Node) {
+		if key, known := expand(env, n.Key); known && key != "" {
+			n.Key = key
+		}
+		for _, p := range split(n).Parts {
+			if value := env.Getenv(p.Variable); p.Variable != "" && !document.ParseJSON(document.NewFile("", "", `"`+value+`"`)).Root.Is(document.String) {
+				u.Rejected = true
+				u.Findings.Error("syntax-error", n.Find(p.Variable), noStart).
+					Because("The value of %s is put in unescaped, and here it holds a quote, a backslash or a line end.", redact.Quote(p.Variable))
+			}
+		}
+	})
+}
+
 // fileReferences returns each {file:PATH}, but for those on a line that starts with //.
 func fileReferences(f *document.File) []discovery.Ref {
 	var refs []discovery.Ref
@@ -94,13 +113,13 @@ func fileReferences(f *document.File) []discovery.Ref {
 }
 
 // expand fills in the variables of a path, and reports whether all are set.
-func (l *loader) expand(text string) (string, bool) {
+func expand(env *place.Env, text string) (string, bool) {
 	var out strings.Builder
 	known := true
 	for _, p := range split(&document.Node{Kind: document.String, Value: text}).Parts {
-		known = known && p.File == "" && (p.IsLiteral() || l.Env.IsSet(p.Variable))
+		known = known && p.File == "" && (p.IsLiteral() || env.IsSet(p.Variable))
 		if out.WriteString(p.Text); p.Variable != "" {
-			out.WriteString(l.Env.Getenv(p.Variable))
+			out.WriteString(env.Getenv(p.Variable))
 		}
 	}
 	return out.String(), known
@@ -108,7 +127,7 @@ func (l *loader) expand(text string) (string, bool) {
 
 // target returns the file that a path in a JSON file names, or "" if we cannot tell.
 func (l *loader) target(from *document.File, path string) string {
-	path, known := l.expand(path)
+	path, known := expand(l.Env, path)
 	if !known || path == "" {
 		return ""
 	}

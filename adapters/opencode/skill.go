@@ -64,7 +64,7 @@ func (l *loader) listSkills() {
 	}
 	skills := l.config.Get("skills")
 	for _, n := range slices.Concat(skills.Elements(), skills.Get("paths").Elements()) {
-		path, known := l.expand(n.Str())
+		path, known := expand(l.Env, n.Str())
 		if !known || path == "" || strings.Contains(path, "://") {
 			continue
 		}

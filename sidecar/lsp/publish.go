@@ -74,11 +74,11 @@ func (s *server) changedDiagnostics() []*protocol.PublishDiagnosticsParams {
 		}
 	}
 	for u := range s.published {
-		now[u] = now[u][:len(now[u]):len(now[u])]
+		now[u] = slices.Clip(now[u]) // so that a file whose findings are gone is among them
 	}
 	for u, d := range s.docs {
 		if d.fresh && slices.ContainsFunc(s.folders, func(f *folder) bool { return f.view != nil }) {
-			d.fresh, s.published[u], now[u] = false, nil, now[u]
+			d.fresh, s.published[u], now[u] = false, nil, slices.Clip(now[u])
 		}
 	}
 	var changed []*protocol.PublishDiagnosticsParams

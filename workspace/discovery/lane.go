@@ -41,6 +41,7 @@ type Lane struct {
 
 	// Owned by the goroutine that is running.
 	fs     *FS
+	draft  *FS // the same disk, with the files that exist only in an editor
 	cache  cache
 	disk   *Report
 	nested []string
@@ -79,7 +80,7 @@ func (l *Lane) next() *Request {
 
 func (l *Lane) serve(r *Request) Result {
 	if r.Fresh || l.fs == nil {
-		l.fs, l.disk = NewFS(), nil
+		l.fs, l.draft, l.disk = NewFS(), nil, nil
 		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}, shown: map[string][2]string{}}
 	}
 	if l.disk == nil || !slices.Equal(l.nested, r.Nested) {
@@ -91,20 +92,25 @@ func (l *Lane) serve(r *Request) Result {
 		_, open := r.Overlays[u.File.Real]
 		return !open
 	})
-	reads, fs, matters := l.fs.Reads(), l.fs, false
-	for path := range r.Overlays {
+	reads, matters := l.fs.Reads(), false
+	var unsaved []string
+	for _, path := range slices.Sorted(maps.Keys(r.Overlays)) {
 		if reads.Has(path) {
 			matters = true
 		} else if reads.Expects(path) && !l.fs.Stat(path).Exists() {
-			// A file that was never saved changes what folders hold.
-			if fs == l.fs {
-				fs = NewFS()
-			}
-			fs.unsaved, matters = append(fs.unsaved, path), true
+			unsaved = append(unsaved, path)
 		}
 	}
-	if matters {
-		result.Edit = l.scan(fs, r.Overlays, nil)
+	switch {
+	case unsaved != nil:
+		// A file that was never saved changes what folders hold.
+		if l.draft == nil || !slices.Equal(l.draft.unsaved, unsaved) {
+			l.draft = NewFS()
+			l.draft.unsaved = unsaved
+		}
+		result.Edit = l.scan(l.draft, r.Overlays, nil)
+	case matters:
+		result.Edit = l.scan(l.fs, r.Overlays, nil)
 	}
 	result.Reads = l.fs.Reads()
 	return result
