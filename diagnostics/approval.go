@@ -18,7 +18,9 @@ func checkApprovals(p *pass) {
 		var f *finding.Finding
 		switch {
 		case it.Approved != "" && (it.State.Waits() || it.State == snapshot.Limited):
-			f = p.Warn("approval-changed", it.At, "%s has changed since you approved it, so obf-sidecar has withdrawn it. %s runs it as it is now.", subject(it), it.Title())
+			if f = p.Warn("approval-changed", it.At, "%s has changed since you approved it, so obf-sidecar has withdrawn it.", subject(it)); !it.Own() {
+				f.Message += " That does not stop " + it.Title() + "."
+			}
 		case it.State == snapshot.NeedsApproval && p.detailed(it.At.File.Real):
 			f = p.Inform("needs-approval", it.At, "%s needs your approval before obf-sidecar uses it.", subject(it))
 			f.Private = p.Review(it).Line()
@@ -48,7 +50,7 @@ func checkConflicts(p *pass) {
 		for _, rival := range rivals[:min(len(rivals), 3)] {
 			others = append(others, fmt.Sprintf("%s's in %s (%s)", rival.Title(), redact.Quote(rival.Path), strings.Join(Differences(p.Snapshot, it, rival), ", ")))
 		}
-		f := p.Inform("name-conflict", it.At, "%s differs from %s. obf-sidecar uses none of them until you choose.", subject(it), strings.Join(others, " and "))
+		f := p.Inform("name-conflict", it.At, "%s differs from %s. obf-sidecar does not use it until you choose.", subject(it), strings.Join(others, " and "))
 		f.Asset, f.Private = it.ID, p.Review(it).Line()
 		for _, rival := range rivals[:min(len(rivals), 8)] {
 			f.See(rival.At, rival.Title()+" defines it otherwise.")

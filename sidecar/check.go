@@ -87,7 +87,7 @@ var Check = Action[CheckArgs, *Report]{Name: "obf.check", run: func(ctx context.
 		}
 	}
 	for _, p := range snap.Providers {
-		if p.Present {
+		if p.Present && !p.Adapter.Own {
 			report.Agents = append(report.Agents, p.Adapter.Title)
 		}
 	}

@@ -83,6 +83,9 @@ func Summarize(c workspace.Config, view *workspace.View, findings map[string]fin
 	}
 	s.Counts.NeedsApproval, s.Counts.Conflicts = s.Counts.States[snapshot.NeedsApproval], len(conflicts)
 	for _, p := range snap.Providers {
+		if p.Adapter.Own && len(p.Assets) == 0 {
+			continue
+		}
 		agent := AgentSummary{Ecosystem: p.Adapter.ID, Title: p.Adapter.Title, Present: p.Present, Blocked: p.Blocker != nil, Loads: map[string]int{}}
 		for _, a := range p.Assets {
 			if a.Native == asset.Loads {

@@ -150,10 +150,9 @@ func (l *loader) server(entry *document.Node) *asset.Asset {
 
 var split kit.Splitter = func(n *document.Node) asset.Value {
 	return kit.Split(n, "${", func(inside string) (asset.Part, bool) {
-		name, fallback, hasDefault := strings.Cut(inside, ":-")
+		p, ok := kit.ShellStyle(inside)
 		// These two are never in Claude Code's own environment, so only a default gives them a value.
-		unset := !hasDefault && (name == "CLAUDE_PROJECT_DIR" || strings.HasPrefix(name, "workspace"))
-		return asset.Part{Variable: name, Text: fallback, HasDefault: hasDefault}, kit.Identifier(name) && !unset && !strings.Contains(fallback, "${")
+		return p, ok && (p.HasDefault || p.Variable != "CLAUDE_PROJECT_DIR" && !strings.HasPrefix(p.Variable, "workspace"))
 	})
 }
 

@@ -17,30 +17,11 @@ import (
 
 var commandReader = &discovery.Reader{Limit: discovery.MaxDefinition, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
 	a := parseMarkdown(u, asset.KindCommand, commandFileType, "loads the command with no fields, and sends this front matter as part of the prompt.", noStart)
-	def := template(u.File.Text[u.Body:])
+	def := kit.Template(u.File.Text[u.Body:])
 	def.Body, a.Def = asset.FileBody(u.File, u.Body), def
 	checkPlaceholders(u)
 	u.Refs = kit.Attachments(u)
 }}
-
-// template finds the shell commands and the numbered arguments of a prompt.
-func template(text string) *asset.Command {
-	def := &asset.Command{First: 1}
-	for rest := text; ; {
-		_, after, found := strings.Cut(rest, "!`")
-		command, _, closed := strings.Cut(after, "`")
-		if !found || !closed {
-			break
-		}
-		if rest = after; command != "" {
-			def.Shell, rest = append(def.Shell, strings.Clone(strings.TrimSpace(document.Normalize(command)))), after[len(command)+1:]
-		}
-	}
-	for _, after := range strings.Split(text, "$")[1:] {
-		def.Positional = def.Positional || after != "" && '0' <= after[0] && after[0] <= '9'
-	}
-	return def
-}
 
 // checkPlaceholders reports the first text that OpenCode fills in otherwise than its author expects.
 func checkPlaceholders(u *discovery.Unit) {
@@ -86,7 +67,7 @@ func (l *loader) listCommands() {
 			def = *file.Def.(*asset.Command)
 		} else {
 			text := l.text(a, n.Get("template"))
-			def = *template(text)
+			def = *kit.Template(text)
 			def.Body = asset.InlineBody(text)
 		}
 		def.Settings, a.Def = commandFields.Select(n, field.Behaviour), &def

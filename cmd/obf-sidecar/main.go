@@ -7,6 +7,7 @@ import (
 
 	"obf-sidecar/adapters/claudecode"
 	"obf-sidecar/adapters/codex"
+	"obf-sidecar/adapters/native"
 	"obf-sidecar/adapters/opencode"
 	"obf-sidecar/owners/agent"
 	"obf-sidecar/owners/command"
@@ -22,7 +23,7 @@ import (
 )
 
 var parts = sidecar.Parts{
-	Adapters: []*discovery.Adapter{claudecode.Adapter, codex.Adapter, opencode.Adapter},
+	Adapters: []*discovery.Adapter{claudecode.Adapter, codex.Adapter, opencode.Adapter, native.Adapter},
 	Owners:   []*snapshot.Owner{instruction.Owner, skill.Owner, command.Owner, agent.Owner, mcp.Owner, hook.Owner, tool.Owner},
 }
 

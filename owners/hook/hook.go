@@ -6,11 +6,11 @@ import (
 	"obf-sidecar/workspace/snapshot"
 )
 
-// Owner lists hooks. One that is found in an agent's file is that agent's to run.
+// Owner lists hooks.
 var Owner = &snapshot.Owner{
 	Kind: asset.KindHook,
 	Assess: func(*asset.Asset) snapshot.Assessment {
-		return snapshot.Assessment{Risk: snapshot.Listed, Note: asset.Reason{Code: "listed-only", Message: "Only its own agent runs it."}}
+		return snapshot.Assessment{Risk: snapshot.Listed, Note: asset.Reason{Code: "listed-only", Message: "obf-sidecar lists hooks, and runs none."}}
 	},
 	Describe: func(a *asset.Asset, r *snapshot.Review) {
 		if def, ok := a.Def.(*asset.Hook); ok {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -46,6 +47,8 @@ func usage(format string, args ...any) error { return usageError{fmt.Errorf(form
 // Main runs the program, and returns its exit status.
 func Main(parts sidecar.Parts) int {
 	a := &app{Parts: parts, printer: newPrinter(os.Stdout), hangUp: func() {}}
+	// A scan makes much garbage and keeps little, so collecting it less often is cheap.
+	debug.SetGCPercent(300)
 	root := a.root()
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -25,6 +25,8 @@ import (
 type Adapter struct {
 	ID    string // "claude-code"
 	Title string // "Claude Code"
+	// Own marks the sidecar's own files. No agent reads them, and a conflict does not stop them.
+	Own bool
 	// Nested lists the names of the files and folders that matter below the
 	// workspace folder. A background walk finds them.
 	Nested []string

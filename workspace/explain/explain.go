@@ -73,6 +73,9 @@ func Explain(snap *snapshot.Snapshot, file string) *Page {
 	}
 	rows := map[key]int{}
 	for _, p := range snap.Providers {
+		if p.Adapter.Own && len(p.Assets) == 0 {
+			continue
+		}
 		column := Column{Ecosystem: p.Adapter.ID, Title: p.Adapter.Title, Present: p.Present, Failure: p.Fault}
 		for _, f := range p.Unsupported {
 			column.Unsupported = append(column.Unsupported, f.Name)
@@ -132,7 +135,7 @@ func expandBraces(pattern string, into []string) []string {
 
 // shown returns the agents to speak of: those in use, or all if none is.
 func shown(snap *snapshot.Snapshot) []snapshot.Provider {
-	if present := slices.DeleteFunc(slices.Clone(snap.Providers), func(p snapshot.Provider) bool { return !p.Present }); len(present) > 0 {
+	if present := slices.DeleteFunc(slices.Clone(snap.Providers), func(p snapshot.Provider) bool { return !p.Present }); slices.ContainsFunc(present, func(p snapshot.Provider) bool { return !p.Adapter.Own }) {
 		return present
 	}
 	return snap.Providers

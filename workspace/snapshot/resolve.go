@@ -313,7 +313,7 @@ func (s *Snapshot) choose(things [][]*Item) {
 	for _, mirrors := range things {
 		first := mirrors[0]
 		switch won := slices.ContainsFunc(mirrors, func(it *Item) bool { return it.ID == winner }); {
-		case won, winner == "" && (first.State == Stale || first.State == Limited):
+		case won, winner == "" && (first.State == Stale || first.State == Limited || slices.ContainsFunc(mirrors, (*Item).Own)):
 		case winner != "":
 			first.set(Disabled, "not-chosen", "Another of this name was chosen.")
 		case len(made) > 0:

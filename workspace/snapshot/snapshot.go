@@ -103,6 +103,9 @@ type Item struct {
 // Title returns the name of the item's agent.
 func (it *Item) Title() string { return it.Provider.Adapter.Title }
 
+// Own reports whether the item is from the sidecar's own files.
+func (it *Item) Own() bool { return it.Provider.Adapter.Own }
+
 // Key returns the name under which rivals and mirrors meet.
 func (it *Item) Key() string { return string(it.Kind) + "/" + it.Name }
 

@@ -62,6 +62,12 @@ func Split(n *document.Node, open string, parse func(inside string) (asset.Part,
 	return v
 }
 
+// ShellStyle reads what is inside ${NAME} or ${NAME:-default}.
+func ShellStyle(inside string) (asset.Part, bool) {
+	name, fallback, hasDefault := strings.Cut(inside, ":-")
+	return asset.Part{Variable: name, Text: fallback, HasDefault: hasDefault}, Identifier(name) && !strings.Contains(fallback, "${")
+}
+
 // Duration converts a number of units. Anything else is zero.
 func Duration(n *document.Node, unit time.Duration) time.Duration {
 	if v := n.Float(); v > 0 {

@@ -1,0 +1,103 @@
+// Package native reads the assets that the user keeps for the sidecar itself.
+// No agent reads them, and they need approval like any other.
+package native
+
+import (
+	"path/filepath"
+	"strings"
+
+	"obf-sidecar/adapters/internal/kit"
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/field"
+	"obf-sidecar/workspace/finding"
+	"obf-sidecar/workspace/place"
+)
+
+const title = "obf-sidecar"
+
+// Adapter reads the sidecar's own files.
+var Adapter = &discovery.Adapter{ID: "native", Title: title, Own: true, Load: load}
+
+var instructionReader = kit.Verbatim(title)
+
+func load(s *discovery.Scan) {
+	dir := s.Env.ConfigDir()
+	addAll := func(path string, reader *discovery.Reader, scope asset.Scope) (last *asset.Asset) {
+		if u := s.Read(path, reader); u != nil {
+			for _, a := range u.Assets {
+				last = s.Add(a, scope)
+			}
+		}
+		return last
+	}
+	addAll(filepath.Join(dir, "AGENTS.md"), instructionReader, asset.User)
+	addAll(filepath.Join(dir, "hooks.json"), hooksReader, asset.User)
+	servers(s, filepath.Join(dir, "mcp.json"))
+	for _, root := range []struct {
+		path   string
+		reader *discovery.Reader
+		scope  asset.Scope
+	}{
+		{filepath.Join(s.Env.Root, ".openbitfun", "skills"), skillReader, asset.Project},
+		{filepath.Join(dir, "skills"), skillReader, asset.User},
+		{filepath.Join(dir, "commands"), commandReader, asset.User},
+		{filepath.Join(dir, "agents"), agentReader, asset.User},
+	} {
+		for _, found := range s.Find(root.path, discovery.Search{Depth: 4, Suffix: ".md", SkipDots: true}) {
+			name, wanted := strings.TrimSuffix(found.Rel, ".md"), !kit.Documentation(found.Path)
+			if root.reader == skillReader {
+				name, wanted = filepath.Base(filepath.Dir(found.Path)), filepath.Base(found.Path) == "SKILL.md"
+			}
+			if !wanted {
+				continue
+			}
+			if a := addAll(found.Path, root.reader, root.scope); a != nil && a.Name == "" {
+				a.Name = name
+			}
+		}
+	}
+	s.Present = len(s.Units) > 0
+}
+
+var header = field.Table{
+	{Name: "name", Type: field.Text, Class: field.Display, Doc: "Replaces the name of the file, or of a skill's folder."},
+	{Name: "description", Type: field.String, Class: field.Display, Doc: "What it is for."},
+}
+
+var agentType = field.Object(append(field.Table{
+	{Name: "model", Type: field.String, Doc: "The id of a model in the settings."},
+	{Name: "tools", Type: field.Strings, Doc: "The only tools that it gets."},
+}, header...))
+
+var (
+	skillReader = markdown(asset.KindSkill, field.Object(header), func(u *discovery.Unit) asset.Definition {
+		return &asset.Skill{Body: asset.FileBody(u.File, u.Body), Root: asset.RootNative}
+	})
+	commandReader = markdown(asset.KindCommand, field.Object(header), func(u *discovery.Unit) asset.Definition {
+		def := kit.Template(u.File.Text[u.Body:])
+		def.Body = asset.FileBody(u.File, u.Body)
+		return def
+	})
+	agentReader = markdown(asset.KindAgent, agentType, func(u *discovery.Unit) asset.Definition {
+		return &asset.Agent{Prompt: asset.HeldBody(u.File, u.Body), Settings: agentType.Fields.Select(u.Root, field.Behaviour)}
+	})
+)
+
+func markdown(kind asset.Kind, t *field.Type, define func(*discovery.Unit) asset.Definition) *discovery.Reader {
+	effect := title + " drops this " + kind.Noun() + "."
+	dialect := document.Dialect{Tabs: true, Repair: func(indented bool, _, value string) bool { return !indented && strings.Contains(value, ": ") }}
+	return &discovery.Reader{Limit: discovery.MaxDefinition, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
+		m := document.ParseMarkdown(u.File, dialect)
+		u.Root, u.Body, u.Schema = m.Root, m.Body, t
+		a := &asset.Asset{Kind: kind, Name: u.Root.Get("name").Str(), At: kit.NameAt(u), Extent: kit.Whole(u.File), Description: u.Root.Get("description").Str()}
+		if u.Rejected = kit.FrontMatterFault(u, m, finding.Error, effect) || u.Root.Is(document.Map) && !kit.Typed(&u.Findings, t, u.Root, effect); u.Rejected {
+			a.Set(asset.Invalid, "invalid", "Its front matter is malformed.")
+		} else {
+			a.Def = define(u)
+		}
+		kit.Invisible(u, title)
+		u.Assets = append(u.Assets, a)
+	}}
+}
