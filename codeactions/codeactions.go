@@ -44,6 +44,8 @@ type Args struct {
 	Enabled      *bool             `json:"enabled,omitzero"`
 	Ask          bool              `json:"ask,omitzero"`
 	Path         string            `json:"path,omitempty"`
+	Arguments    string            `json:"arguments,omitempty"`
+	Plan         string            `json:"plan,omitempty"`
 }
 
 // A Place is where the user asks.
@@ -78,6 +80,7 @@ func For(snap *snapshot.Snapshot, at Place) []Action {
 	}
 	for _, it := range here[:min(len(here), 8)] {
 		start := len(actions)
+		actions = append(actions, uses(snap, it)...)
 		actions = append(actions, decisions(snap, it, at.Reviewed)...)
 		if i := slices.IndexFunc(at.Findings, func(f *finding.Finding) bool { return f.Asset == it.ID }); i >= 0 {
 			for j := range actions[start:] {
@@ -103,6 +106,16 @@ func target(snap *snapshot.Snapshot, it *snapshot.Item) Args {
 }
 
 func named(it *snapshot.Item) string { return "the " + it.Kind.Noun() + " " + redact.Quote(it.Name) }
+
+func uses(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
+	switch {
+	case it.State.Serves() && it.Kind == asset.KindServer:
+		return []Action{intent(snap, "Test "+named(it)+": start it, and list its tools", "obf.testServer", Args{ID: it.ID})}
+	case it.State.Serves() && it.Kind == asset.KindCommand:
+		return []Action{intent(snap, "Run "+named(it)+", and show its prompt", "obf.run", Args{ID: it.ID})}
+	}
+	return nil
+}
 
 func decisions(snap *snapshot.Snapshot, it *snapshot.Item, reviewed func(string) bool) []Action {
 	if it.Owner == nil || it.Risk == snapshot.Listed || !it.Asks() && it.Participants == nil {
@@ -207,6 +220,7 @@ func general(snap *snapshot.Snapshot, inFile []*snapshot.Item) []Action {
 		seen[id] = true
 	}
 	add("Explain what each agent loads", "obf.explain", Args{})
+	add("Show the activity of gateways", "obf.activity", Args{})
 	add("Scan again", "obf.refresh", Args{})
 	return actions
 }

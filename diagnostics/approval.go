@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/redact"
@@ -83,6 +84,17 @@ func Differences(snap *snapshot.Snapshot, a, b *snapshot.Item) []string {
 		return []string{"details"}
 	}
 	return labels
+}
+
+// checkServers reports a start that has failed in any process, on the command or address.
+func checkServers(p *pass) {
+	for _, it := range p.Items {
+		if runtime := p.Runtime(it); runtime.State == activity.Failed && it.Kept == 0 {
+			def := it.Def.(*asset.Server)
+			at := append(slices.Clip(def.Command), def.URL)[0].Node.Location
+			p.Warn("server-failed", at, "%s has failed in obf-sidecar: %s", subject(it), redact.Inert(runtime.Message)).Asset = it.ID
+		}
+	}
 }
 
 // checkUnusable reports what works for its agent, but not through the sidecar.

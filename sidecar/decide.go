@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/settings"
@@ -35,7 +36,12 @@ func decide(name string, verb workspace.Verb) Action[Decision, *Listing] {
 		if err != nil {
 			return nil, err
 		}
-		return listing(view.Disk, func(it *snapshot.Item) bool { return slices.Contains(ids, it.ID) }), nil
+		l, log := listing(view.Disk, func(it *snapshot.Item) bool { return slices.Contains(ids, it.ID) }), activity.NewLog(s.Env)
+		defer log.Close()
+		for _, a := range l.Assets {
+			log.Start(activity.Decision, string(verb)+" "+a.Kind.Noun()+" "+a.Name).End(nil)
+		}
+		return l, nil
 	}}
 }
 

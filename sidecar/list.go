@@ -39,6 +39,7 @@ type Asset struct {
 	Reasons   []asset.Reason `json:"reasons"`
 	Source    string         `json:"source"`
 	Risk      snapshot.Risk  `json:"risk"`
+	Runtime   string         `json:"runtime,omitempty"`
 	Mirrors   []string       `json:"mirrors,omitempty"`
 	Rivals    []string       `json:"rivals,omitempty"`
 }
@@ -46,7 +47,7 @@ type Asset struct {
 func summarize(snap *snapshot.Snapshot, it *snapshot.Item) Asset {
 	a := Asset{
 		ID: it.ID, Ecosystem: it.Ecosystem, Kind: it.Kind, Name: redact.Shorten(it.Name, 256), Scope: it.Scope, Path: it.Path, Line: it.At.Line(),
-		Native: it.Native, State: it.State, Version: snap.Version(it), Reasons: it.Reasons, Source: discovery.SourceID(it.Asset), Risk: it.Risk,
+		Native: it.Native, State: it.State, Version: snap.Version(it), Reasons: it.Reasons, Source: discovery.SourceID(it.Asset), Risk: it.Risk, Runtime: snap.Runtime(it).State,
 	}
 	if it.Why.Code != "" && !slices.Contains(a.Reasons, it.Why) {
 		a.Reasons = append(slices.Clip(a.Reasons), it.Why)

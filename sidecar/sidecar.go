@@ -51,7 +51,7 @@ type Action[A, R any] struct {
 func (a Action[A, R]) Run(ctx context.Context, s *workspace.Service, args A) (R, error) {
 	if a.changes && s.ReadOnly {
 		var none R
-		return none, fault.New(fault.ReadOnly, "This sidecar was started with --read-only, and changes nothing.")
+		return none, fault.New(fault.ReadOnly, "This sidecar was started with --read-only, and neither changes nor runs anything.")
 	}
 	return a.run(ctx, s, args)
 }
@@ -83,9 +83,10 @@ var Commands = []Command{
 	Status, List, Show, Review, Check, Explain, Sources, Refresh,
 	Approve, Reject, Revoke, Choose, Trust, SetSourceEnabled, SetSafeMode, ResetStore,
 	DescribeSettings, SetSetting,
+	Run, Call, TestServer, Activity, Connect,
 }
 
-// Changes reports whether the action of that name writes anything.
+// Changes reports whether the action of that name writes or runs anything.
 func Changes(name string) bool {
 	return slices.ContainsFunc(Commands, func(c Command) bool { return c.Command() == name && c.Changes() })
 }

@@ -49,7 +49,7 @@ type AgentSummary struct {
 func Scanning(c workspace.Config) *Summary {
 	s := &Summary{SchemaVersion: SchemaVersion, Folder: c.Env.Display(c.Env.Cwd), Phase: "scanning", ReadOnly: c.ReadOnly, Allows: []string{"read"}}
 	if !c.ReadOnly {
-		s.Allows = append(s.Allows, "decide", "configure")
+		s.Allows = append(s.Allows, "decide", "configure", "run")
 	}
 	return s
 }

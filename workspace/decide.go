@@ -64,7 +64,7 @@ func (s *Service) Decide(ctx context.Context, verb Verb, targets []Target, fence
 	if len(targets) == 0 || len(targets) > maxTargets {
 		return nil, nil, fault.New(fault.InvalidRequest, "A decision takes from 1 to %d assets.", maxTargets)
 	}
-	view, err := s.verified(ctx)
+	view, err := s.Verified(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -220,7 +220,7 @@ func (s *Service) SetTrust(ctx context.Context, mode decision.Mode, fence Fence)
 
 // SetSource moves the switch of sources or assets, each given by its id, its path or its name.
 func (s *Service) SetSource(ctx context.Context, names []string, mode decision.Mode, fence Fence) (*View, error) {
-	view, err := s.verified(ctx)
+	view, err := s.Verified(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/place"
@@ -109,7 +110,7 @@ func (l *loop) round(ctx context.Context, changed, nested bool) {
 	if changed || len(asked) > 0 || len(w.edited) > 0 {
 		l.resolve(ctx)
 	} else if l.Publish != nil && len(w.paths) > 0 {
-		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning}) // a file was opened
+		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning, reads: l.view.reads}) // a file was opened
 	}
 	l.waiters = slices.DeleteFunc(l.waiters, func(w waiter) bool {
 		if w.nested && l.walking {
@@ -191,8 +192,10 @@ func (l *loop) loadOwn() {
 		for _, path := range slices.Concat(l.Store.Files(), settings.Files(l.Env), l.gitFiles()) {
 			fs.Stat(path)
 		}
+		_, _ = fs.List(activity.RuntimeDir(l.Env)) // only so that it is watched
 		l.ownReads = fs.Reads()
 	}
+	l.input.Runtimes = activity.Runtimes(l.Env)
 	l.input.Decisions, l.input.StoreFault = l.Store.Load()
 	l.input.Key, l.input.SafeMode, l.input.Settings = sync.OnceValue(l.Store.Key), l.Store.SafeMode(), settings.Load(l.Env, nil)
 }
@@ -214,7 +217,7 @@ func (l *loop) resolve(ctx context.Context) {
 		in.Providers = append(in.Providers, snapshot.Provider{Report: p.report(p.disk), Fault: fault})
 		edit.Providers = append(edit.Providers, snapshot.Provider{Report: p.report(p.edit), Fault: fault})
 		if p.reads != nil {
-			reads = append(reads, p.reads)
+			reads, view.reads = append(reads, p.reads), append(view.reads, p.reads)
 		}
 	}
 	// A keystroke leaves the disk's snapshot as it was.
@@ -232,7 +235,7 @@ func (l *loop) resolve(ctx context.Context) {
 	if edit.Settings != in.Settings || !slices.Equal(edit.Providers, in.Providers) {
 		view.Edit = snapshot.Resolve(edit)
 	}
-	if l.Publish != nil && (l.view == nil || view.Disk != l.view.Disk || l.view.Scanning) && !view.Scanning {
+	if l.Notices && (l.view == nil || view.Disk != l.view.Disk || l.view.Scanning) && !view.Scanning {
 		view.Notices = l.teller.notices(ctx, l.Service, view.Disk)
 	}
 	if l.view = view; l.Publish != nil {

@@ -5,6 +5,7 @@ package workspace
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"obf-sidecar/workspace/decision"
@@ -22,6 +23,8 @@ type Config struct {
 	// Publish, if set, makes the service follow the disk. It gets each view, in
 	// order, and the loop waits for it.
 	Publish func(*View)
+	// Notices says that a person reads what is published.
+	Notices bool
 	// Patience is how long one adapter can hold up the others, and Grace how long
 	// its last result outlives it. They default to 5 s and 30 s.
 	Patience, Grace time.Duration
@@ -34,6 +37,8 @@ type View struct {
 	// Scanning says that an adapter or the search for nested files has not answered yet.
 	Scanning bool
 	Notices  []Notice
+
+	reads []*discovery.ReadSet
 }
 
 // A Service serves one workspace folder. Its methods are safe for concurrent use.
@@ -47,6 +52,8 @@ type Service struct {
 	mu      sync.Mutex
 	next    work
 	buffers map[string]*buffer
+
+	witness atomic.Pointer[witness]
 }
 
 // work is what the next round has to do.
@@ -121,12 +128,17 @@ func (s *Service) Refresh(ctx context.Context) (*View, error) {
 	return s.await(ctx, true, func(w *work) { w.disk, w.walk, w.exact = true, true, true })
 }
 
-// verified returns a view to decide on. It never waits for a file event.
-func (s *Service) verified(ctx context.Context) (*View, error) {
+// Verified returns a view to decide or act on. It never waits for a file event.
+func (s *Service) Verified(ctx context.Context) (*View, error) {
 	return s.await(ctx, true, func(w *work) { w.disk, w.exact = true, true })
 }
 
 // Reload returns a view that has the sidecar's own files as they are now.
 func (s *Service) Reload(ctx context.Context) (*View, error) {
 	return s.await(ctx, false, func(w *work) { w.own = true })
+}
+
+// Settled is Current once the nested files are known.
+func (s *Service) Settled(ctx context.Context) (*View, error) {
+	return s.await(ctx, true, func(*work) {})
 }

@@ -162,7 +162,7 @@ func (l *loader) checkReferences() {
 			switch skill := skills[name]; {
 			case skill == nil && !strings.Contains(name, ":") && len(l.setting("enabledPlugins").Members()) == 0:
 				l.Findings.Warn("reference-unknown", preloads.Find(name), "%s has no skill %s, so the agent starts without it.", agent, redact.Quote(name))
-			case skill != nil && skill.Kind == asset.KindSkill && yes(l.Peek(skill.At.File.Path, skillReader).Root.Get("disable-model-invocation")):
+			case skill != nil && skill.Kind == asset.KindSkill && skill.Manual:
 				l.Findings.Warn("reference-unknown", preloads.Find(name), "The skill %s has `disable-model-invocation`, so %s starts the agent without it.", redact.Quote(name), agent).
 					See(skill.At, "The skill.")
 			}

@@ -22,6 +22,8 @@ var manual embed.FS
 var Adapter = &discovery.Adapter{
 	ID:         "claude-code",
 	Title:      agent,
+	Client:     "claude-code",
+	Variables:  []string{"CLAUDE_CONFIG_DIR"},
 	Nested:     []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude"},
 	Load:       load,
 	Manual:     manual,

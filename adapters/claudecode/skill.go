@@ -39,7 +39,7 @@ func parsePrompt(u *discovery.Unit, env *place.Env, kind asset.Kind) {
 	m := parseFrontMatter(u, skillType)
 	kit.FrontMatterFault(u, m, finding.Warning, agent+" loads the "+kind.Noun()+" without any of its fields.")
 	a := &asset.Asset{Kind: kind, At: kit.NameAt(u), Extent: kit.Whole(u.File), Description: describe(u)}
-	if !yes(u.Root.Get("disable-model-invocation")) {
+	if a.Manual = yes(u.Root.Get("disable-model-invocation")); !a.Manual {
 		a.Context = len(redact.Shorten(a.Description+u.Root.Get("when_to_use").Str(), 1536))
 	}
 	u.Assets, u.Refs = append(u.Assets, a), kit.Attachments(u)
@@ -50,7 +50,7 @@ func parsePrompt(u *discovery.Unit, env *place.Env, kind asset.Kind) {
 		settings := slices.DeleteFunc(skillFields.Select(u.Root, field.Behaviour, field.Unsupported), func(n *document.Node) bool {
 			return n.Key == "allowed-tools" || n.Key == "paths" // the one grants nothing here, the other nowhere
 		})
-		a.Def = &asset.Command{Body: body, Shell: t.shell, Positional: t.positional, Settings: settings, Vars: map[string]string{"CLAUDE_PROJECT_DIR": env.Cwd}}
+		a.Def = &asset.Command{Body: body, Shell: t.shell, Positional: t.positional, Settings: settings, Syntax: syntax, Vars: map[string]string{"CLAUDE_PROJECT_DIR": env.Cwd}}
 	} else {
 		a.Def = &asset.Skill{Body: body, Root: asset.RootClaude}
 		if fork {
@@ -129,7 +129,9 @@ func (l *loader) addPrompt(path, name string, reader *discovery.Reader, scope as
 	switch l.setting("skillOverrides", name).Str() {
 	case "off":
 		a.Set(asset.Disabled, "disabled", "`skillOverrides` switches it off.")
-	case "name-only", "user-invocable-only":
+	case "user-invocable-only":
+		a.Context, a.Manual = 0, true
+	case "name-only":
 		a.Context = 0
 	}
 	if slices.Contains(builtInCommands, name) && a.Native.Live() {

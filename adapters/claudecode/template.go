@@ -19,8 +19,16 @@ type template struct {
 
 func parseTemplate(u *discovery.Unit, kind asset.Kind) template {
 	var t template
-	t.findShell(u)
 	f := u.File
+	for _, d := range directives(f.Text[u.Body:]) {
+		if t.shell == nil {
+			t.shellAt = f.At(u.Body+d.Start, u.Body+d.Start+2)
+		}
+		t.shell = append(t.shell, strings.Clone(d.Command))
+	}
+	if i := strings.Index(f.Text[u.Body:], "=!`"); i >= 0 {
+		u.Findings.Warn("placeholder-literal", f.At(u.Body+i+1, u.Body+i+3), "%s runs such a command only after white space, so this stays text.", agent)
+	}
 	var numbered []document.Location
 	zero := false
 	for i := u.Body; ; i++ {
@@ -89,42 +97,4 @@ func checkNumbers(u *discovery.Unit, kind asset.Kind, numbered []document.Locati
 		edits = append(edits, document.Edit{At: at, New: "$" + strconv.Itoa(int(at.Text()[1]-'1'))})
 	}
 	u.Findings.Warn("argument-off-by-one", meant[first], "%s counts arguments from 0, so `$1` is the second and nothing here uses the first.", agent).Fix("Count from `$0`", edits...)
-}
-
-// findShell gathers !`command` and the fences that open with !.
-func (t *template) findShell(u *discovery.Unit) {
-	f := u.File
-	for i := u.Body; ; i++ {
-		n := strings.IndexByte(f.Text[i:], '!')
-		if n < 0 {
-			return
-		}
-		i += n
-		before, rest := f.Text[u.Body:i], f.Text[i+1:]
-		var command string
-		var closed bool
-		switch {
-		case strings.HasSuffix(before, "```"):
-			command, _, closed = strings.Cut(rest, "```")
-		case !strings.HasPrefix(rest, "`"):
-			continue
-		case before == "" || strings.ContainsAny(before[len(before)-1:], " \t\r\n"):
-			command, _, closed = strings.Cut(rest[1:], "`")
-		case strings.HasSuffix(before, "="):
-			u.Findings.Warn("placeholder-literal", f.At(i, i+2), "%s runs such a command only after white space, so this stays text.", agent)
-			continue
-		default:
-			continue
-		}
-		if !closed {
-			return
-		}
-		if text := strings.TrimSpace(document.Normalize(command)); text != "" {
-			if t.shell == nil {
-				t.shellAt = f.At(i, i+1)
-			}
-			t.shell = append(t.shell, strings.Clone(text))
-			i += len(command)
-		}
-	}
 }

@@ -23,6 +23,8 @@ var manual embed.FS
 var Adapter = &discovery.Adapter{
 	ID:         "codex",
 	Title:      agent,
+	Client:     "codex-mcp-client",
+	Variables:  []string{"CODEX_HOME"},
 	Nested:     []string{"AGENTS.md", "AGENTS.override.md"},
 	Load:       load,
 	Manual:     manual,

@@ -183,7 +183,7 @@ func (c *catalogue) add(u *discovery.Unit, scope asset.Scope) {
 	}
 	policy := c.Read(filepath.Join(filepath.Dir(u.File.Path), "agents", "openai.yaml"), policyReader)
 	if policy != nil && policy.Root.Get("policy", "allow_implicit_invocation").False() {
-		a.Context = 0
+		a.Context, a.Manual = 0, true
 	} else if n := u.Root.Get("disable-model-invocation"); n.True() && strings.Contains(filepath.ToSlash(u.File.Real), "/.codex/") {
 		c.Findings.Warn("guard-ineffective", n.KeyAt(), "%s ignores this field. %s", agent, skillType.Fields.Find(n.Key).Doc)
 	}

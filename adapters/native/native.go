@@ -3,6 +3,7 @@
 package native
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -59,6 +60,15 @@ func load(s *discovery.Scan) {
 		}
 	}
 	s.Present = len(s.Units) > 0
+	// Cursor's skills are served too. They are not ours to judge, so their faults are not reported.
+	for _, base := range []string{s.Env.Root, s.Env.Home} {
+		for _, found := range s.Find(filepath.Join(base, ".cursor", "skills"), discovery.Search{Depth: 1, Suffix: "SKILL.md"}) {
+			if u := s.Peek(found.Path, skillReader); u != nil && len(u.Assets) > 0 && !u.Rejected {
+				a := s.Add(u.Assets[0], map[bool]asset.Scope{true: asset.User, false: asset.Project}[base == s.Env.Home])
+				a.Name, a.Def = cmp.Or(a.Name, filepath.Base(filepath.Dir(found.Path))), &asset.Skill{Body: *asset.BodyOf(a.Def), Root: asset.RootCursor}
+			}
+		}
+	}
 }
 
 var header = field.Table{

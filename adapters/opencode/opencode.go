@@ -27,6 +27,8 @@ var manual embed.FS
 var Adapter = &discovery.Adapter{
 	ID:         "opencode",
 	Title:      agent,
+	Client:     "opencode",
+	Variables:  []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
 	Nested:     instructionNames,
 	Load:       load,
 	Manual:     manual,

@@ -169,6 +169,7 @@ func (l *loader) server(entry *document.Node) *asset.Asset {
 	if a.Native = asset.Loads; def.Transport == asset.Stdio && len(def.Command) == 0 {
 		a.Withhold("invalid", "Its command is empty.")
 	}
+	a.Denies = l.denies(entry.Key)
 	dialect.CheckServer(l.Scan, entry, def)
 	for _, v := range slices.Concat(def.Env, def.Headers) {
 		for i, p := range v.Parts {
@@ -180,7 +181,7 @@ func (l *loader) server(entry *document.Node) *asset.Asset {
 				a.Withhold("outside-project", "One of its values comes from a file outside the project.")
 			} else if u := l.Peek(path, discovery.Text); u != nil && l.Env.InProject(u.File.Real) {
 				sum := asset.InlineBody(u.File.Text).Sum
-				v.Parts[i].Text = hex.EncodeToString(sum[:])
+				v.Parts[i].Text, a.Looked = hex.EncodeToString(sum[:]), append(a.Looked, path)
 			}
 		}
 	}

@@ -134,3 +134,43 @@ func BenchmarkCheck(b *testing.B) {
 		c.report(b)
 	})
 }
+
+// BenchmarkToolList is from spawning a gateway to its list for 20 servers, whose catalogs are kept.
+func BenchmarkToolList(b *testing.B) {
+	var pairs []string
+	for i := range 20 {
+		pairs = append(pairs, fmt.Sprint("s", i), mock(fmt.Sprint("m", i)))
+	}
+	c, w := clock{}, approved(b, pairs...)
+	list := func() *client {
+		g := w.gateway()
+		w.has(g.request("tools/list", object{}), "s19__echo")
+		return g
+	}
+	list().quit()
+	for b.Loop() {
+		var g *client
+		c.time("ms", func() { g = list() })
+		g.quit()
+	}
+	c.report(b)
+}
+
+// BenchmarkCall has the reference server echo a text, through a gateway and directly in turn.
+func BenchmarkCall(b *testing.B) {
+	if _, err := exec.LookPath("mcp-server-everything"); err != nil {
+		b.Skip(err)
+	}
+	for _, size := range []int{16, 1 << 20} {
+		b.Run(fmt.Sprint(size, "-bytes"), func(b *testing.B) {
+			c, w := clock{}, approved(b, "db", `{"command": "mcp-server-everything"}`)
+			gateway, direct, text := w.gateway(), w.dial("mcp-server-everything"), object{"message": strings.Repeat("x", size)}
+			w.has(gateway.call("db__echo", text), "Echo: x")
+			for b.Loop() {
+				c.time("ms", func() { gateway.call("db__echo", text) })
+				c.time("direct-ms", func() { direct.call("echo", text) })
+			}
+			c.report(b)
+		})
+	}
+}

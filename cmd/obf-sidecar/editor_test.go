@@ -33,6 +33,7 @@ type editor struct {
 	statuses    []status
 	messages    []string
 	shown       []string // the paths of showDocument
+	activity    string
 	texts       map[string]string
 }
 
@@ -177,6 +178,8 @@ func (e *editor) listen(in *bufio.Reader) {
 			e.diagnostics[pathOf(params.URI)] = params.Diagnostics
 		case "obf/status":
 			e.statuses = append(e.statuses, params.status)
+		case "obf/activity":
+			e.activity += string(m.Params)
 		case "window/showMessage":
 			e.messages = append(e.messages, params.Message)
 		case "window/showDocument":

@@ -19,7 +19,7 @@ var bans = map[string][]string{
 	"workspace/discovery": {"obf-sidecar/workspace/private"},
 	"diagnostics":         {"obf-sidecar/adapters/", "obf-sidecar/owners/", "obf-sidecar/sidecar", "go.lsp.dev/", "os", "net"},
 	"codeactions":         {"obf-sidecar/adapters/", "obf-sidecar/owners/", "obf-sidecar/sidecar", "go.lsp.dev/", "os", "net"},
-	"sidecar":             {"obf-sidecar/adapters/", "obf-sidecar/owners/"},
+	"sidecar":             {"obf-sidecar/adapters/"},
 	"sidecar/cli":         {"go.lsp.dev/"},
 }
 

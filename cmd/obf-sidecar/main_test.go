@@ -24,6 +24,10 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 2 && os.Args[1] == "mock-server" {
+		mockServer(os.Args[2])
+		return
+	}
 	dir, err := os.MkdirTemp("", "obf-sidecar-test-")
 	if err != nil {
 		panic(err)

@@ -52,7 +52,9 @@ func TestManualExamples(t *testing.T) {
 				if w.layOut(entry.Before); approveFirst && entry.Before != nil {
 					w.decide("approve", "db")
 				}
-				w.layOut(files)
+				if w.layOut(files); code == "server-failed" {
+					w.run("test-server", "db")
+				}
 				return w.check()
 			}
 			if bad := check(entry.Bad, code != "needs-approval"); !slices.ContainsFunc(bad, func(d sidecar.Diagnostic) bool { return d.Code == code }) {

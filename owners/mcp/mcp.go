@@ -4,6 +4,7 @@ package mcp
 import (
 	"net"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ var Owner = &snapshot.Owner{Kind: asset.KindServer, Rivalry: snapshot.Chosen, As
 
 func assess(a *asset.Asset) snapshot.Assessment {
 	def, out := a.Def.(*asset.Server), snapshot.Assessment{Risk: snapshot.Runs}
+	if words := def.Words(); slices.Contains(words, "gateway") && slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(filepath.Base(w), Name) }) {
+		return snapshot.Assessment{Note: asset.Reason{Code: "own-gateway", Message: "This is the gateway's own entry."}}
+	}
 	// No variable may change what an approval named.
 	for _, v := range append(slices.Clip(def.Command), def.Dir, def.URL) {
 		if !v.IsLiteral() {
@@ -23,14 +27,14 @@ func assess(a *asset.Asset) snapshot.Assessment {
 			return out
 		}
 	}
-	if def.Transport != asset.Stdio && !private(def.URL.String()) {
+	if def.Transport != asset.Stdio && !confidential(def.URL.String()) {
 		out.Limits = append(out.Limits, asset.Feature{Name: "an address that is neither HTTPS nor on this machine", At: def.URL.Node.Location})
 	}
 	return out
 }
 
-// private reports whether nobody else can read what is sent to the address.
-func private(address string) bool {
+// confidential reports whether nobody else can read what is sent to the address.
+func confidential(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()))
 }

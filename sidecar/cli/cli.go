@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"obf-sidecar/owners/process"
 	"obf-sidecar/sidecar"
 	"obf-sidecar/sidecar/lsp"
 	"obf-sidecar/workspace"
@@ -46,6 +47,10 @@ func usage(format string, args ...any) error { return usageError{fmt.Errorf(form
 
 // Main runs the program, and returns its exit status.
 func Main(parts sidecar.Parts) int {
+	if len(os.Args) == 2 && os.Args[1] == process.ReaperArgument {
+		process.Reap(os.Stdin)
+		return 0
+	}
 	a := &app{Parts: parts, printer: newPrinter(os.Stdout), hangUp: func() {}}
 	// A scan makes much garbage and keeps little, so collecting it less often is cheap.
 	debug.SetGCPercent(300)
@@ -112,7 +117,8 @@ func (a *app) root() *cobra.Command {
 	}{
 		{"Look:", []*cobra.Command{a.check(), a.explain(), a.status(), a.list(), a.show()}},
 		{"Decide:", append(a.decisions(), a.review(), a.trust(), a.source(), a.safeMode())},
-		{"Set up:", []*cobra.Command{a.serve(), a.settings(), a.resetStore(), a.demo()}},
+		{"Use:", []*cobra.Command{a.run(), a.call(), a.testServer(), a.activity()}},
+		{"Set up:", []*cobra.Command{a.serve(), a.gateway(), a.connect(), a.settings(), a.resetStore(), a.demo()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

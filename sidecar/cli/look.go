@@ -78,7 +78,7 @@ func (a *app) listing(l *sidecar.Listing) {
 	}
 	rows := [][]string{{"ID", "NAME", "AGENT", "NATIVE", "STATE", "WHERE"}}
 	for _, it := range l.Assets {
-		rows = append(rows, []string{it.ID, redact.Shorten(it.Name, 36), it.Ecosystem, string(it.Native), string(it.State), fmt.Sprintf("%s:%d", it.Path, it.Line)})
+		rows = append(rows, []string{it.ID, redact.Shorten(it.Name, 36), it.Ecosystem, string(it.Native), strings.TrimSuffix(strings.TrimSpace(string(it.State)+" "+it.Runtime), " idle"), fmt.Sprintf("%s:%d", it.Path, it.Line)})
 	}
 	a.table(rows, "")
 	if l.SafeMode {

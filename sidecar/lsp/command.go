@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"obf-sidecar/codeactions"
 	"obf-sidecar/sidecar"
 	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/document"
@@ -27,8 +28,11 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	}
 	var args []byte
 	var where struct {
-		Folder uri.URI `json:"folder"`
-		ID     string  `json:"id"`
+		Folder    uri.URI `json:"folder"`
+		ID        string  `json:"id"`
+		Arguments any     `json:"arguments"`
+		// Quiet asks for the answer alone, with no page or message.
+		Quiet bool `json:"quiet"`
 	}
 	if len(params.Arguments) == 1 {
 		args = params.Arguments[0]
@@ -44,9 +48,19 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	if err != nil {
 		return nil, err
 	}
+	if where.Quiet || s.options.Headless {
+		return sidecar.Marshal(result)
+	}
 	switch r := result.(type) {
+	case *sidecar.Catalog:
+		err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: r.String()})
+	case *sidecar.ActivityPage:
+		err = s.showPage(service, "activity", withOffers(r.Markdown()))
+	case *sidecar.Prompt:
+		arguments, _ := where.Arguments.(string)
+		err = s.showPrompt(service, r, codeactions.Args{Folder: string(folder), ID: where.ID, Arguments: arguments})
 	case *sidecar.Explanation:
-		err = s.showPage(service, "explain", r.Markdown())
+		err = s.showPage(service, "explain", withOffers(r.Markdown()))
 	case *sidecar.Detail:
 		if params.Command == sidecar.Review.Name {
 			err = s.showReview(folder, service, r)
@@ -91,29 +105,38 @@ func has(view *workspace.View, id string) bool {
 	return id != "" && err == nil
 }
 
-// A review page ends with its decisions, so that any server can offer them: the
-// editor may well attach another one to a file outside the project.
+// Every page ends with its decisions, so that any server can offer them: the
+// editor may well attach another one to a file outside the project. Only the
+// last mark counts, so that text from a repository cannot pose as one.
 const offersMark = "\n<!-- decisions: "
 
 func (s *server) showReview(folder uri.URI, service *workspace.Service, d *sidecar.Detail) error {
 	for i := range d.Decisions {
 		d.Decisions[i].Args.Folder = string(folder)
 	}
-	offers, err := sidecar.Marshal(d.Decisions)
-	if err != nil {
-		return err
-	}
 	s.mu.Lock()
 	s.reviewed[d.Asset.Version] = true
 	s.mu.Unlock()
-	return s.showPage(service, d.Asset.ID+"."+d.Asset.Version, d.Markdown()+offersMark+base64.StdEncoding.EncodeToString(offers)+" -->\n")
+	return s.showPage(service, d.Asset.ID+"."+d.Asset.Version, withOffers(d.Markdown(), d.Decisions...))
+}
+
+func withOffers(page string, offers ...sidecar.Offer) string {
+	text, _ := sidecar.Marshal(offers) // plain data
+	return page + offersMark + base64.StdEncoding.EncodeToString(text) + " -->\n"
+}
+
+// showPrompt opens a prompt, or the plan that the user has to confirm for it.
+func (s *server) showPrompt(service *workspace.Service, p *sidecar.Prompt, again codeactions.Args) error {
+	if p.Plan == nil {
+		return s.showPage(service, "prompt", withOffers(redact.Lines(p.Text)+"\n"))
+	}
+	again.Plan = p.Plan.Digest
+	return s.showPage(service, "plan."+again.Plan, withOffers("# Confirm these commands\n\n"+p.Plan.String()+"\nTo run them, open the code actions on this page.\n",
+		sidecar.Offer{Title: "Run these commands", Intent: codeactions.Intent{Command: sidecar.Run.Name, Args: again}}))
 }
 
 // showPage writes a real file, since only VS Code opens any other kind.
 func (s *server) showPage(service *workspace.Service, name, text string) error {
-	if s.options.Headless {
-		return nil
-	}
 	path := service.Store.PagePath(name)
 	if err := private.Write(path, text); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"obf-sidecar/sidecar"
 	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/place"
@@ -191,11 +192,18 @@ func (s *server) addFolder(u uri.URI) *folder {
 	}
 	f := &folder{uri: u, config: s.Config(env)}
 	if f.config.ReadOnly = s.ReadOnly; !s.options.Headless {
+		f.config.Notices = true
 		f.config.Publish = func(view *workspace.View) { s.publish(f, view) }
 	}
 	var ctx context.Context
 	ctx, f.stop = context.WithCancel(s.ctx)
 	f.service = workspace.Start(ctx, f.config)
+	if !s.options.Headless {
+		go workspace.FollowActivity(ctx, env, func(nodes []activity.Node) {
+			<-s.ready
+			s.notify("obf/activity", map[string]any{"folder": u, "nodes": nodes})
+		})
+	}
 	for _, d := range s.docs {
 		f.service.Edit(d.Real, d.Text)
 	}

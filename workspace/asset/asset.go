@@ -91,6 +91,11 @@ type Asset struct {
 
 	Def     Definition
 	Covered []Covered // the code in the project that Def runs
+	Looked  []string  // the other paths that decide what it runs, whether they exist or not
+	// Manual says that only a person may invoke it.
+	Manual bool
+	// Denies, if set, reports whether its agent's rules forbid one of a server's tools.
+	Denies func(tool string) bool
 
 	// Unsupported names the fields and features that the sidecar cannot honour.
 	Unsupported []Feature

@@ -54,6 +54,7 @@ const (
 	RootNative SkillRoot = iota
 	RootClaude
 	RootCodex
+	RootCursor
 	RootConfigured
 	RootOpenCode
 	RootAgents
@@ -72,6 +73,26 @@ type Command struct {
 	Positional bool
 	First      int
 	Settings   []*document.Node // its other behaviour fields
+	Syntax     *Syntax
+}
+
+// A Syntax is one agent's way to fill in a template.
+type Syntax struct {
+	// Directives finds the shell commands in a template.
+	Directives func(template string) []Directive
+	// Filler returns how to fill in a piece of the template, as prose or as a
+	// command, and how to learn whether any piece has taken the arguments.
+	Filler func(c *Command, template, arguments string) (fill func(piece string, prose bool) string, used func() bool)
+	// Appendix comes before arguments that no placeholder has taken.
+	Appendix string
+	// FilesFromRoot says that an @file starts at the project's root, and Strict that a command which fails cancels the prompt.
+	FilesFromRoot, Strict bool
+}
+
+// A Directive is a shell command in a template.
+type Directive struct {
+	document.Span
+	Command string
 }
 
 // Behaviour implements Definition.

@@ -144,3 +144,13 @@ func (v Value) behaviour(d *Digest) {
 		d.Strings(p.Text, p.Variable, strconv.FormatBool(p.HasDefault), p.File)
 	}
 }
+
+// ToolName replaces what the name of a tool cannot hold, as every agent does.
+func ToolName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+}

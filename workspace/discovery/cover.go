@@ -180,6 +180,7 @@ func (c *coverage) source(path string) {
 		c.file(u.File.Path)
 		c.file(place.Join(path, u.Root.Get("main").Str()))
 	}
+	c.asset.Looked = append(slices.Clip(c.asset.Looked), path)
 	names, _ := c.List(path) // a folder that we cannot list, the interpreter cannot either
 	for _, name := range names {
 		if name == "index.js" || name == "index.ts" || name == "__main__.py" || strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
@@ -191,6 +192,7 @@ func (c *coverage) source(path string) {
 // file covers one file, if it is the project's.
 func (c *coverage) file(path string) bool {
 	e := c.Stat(path)
+	c.asset.Looked = append(slices.Clip(c.asset.Looked), path)
 	switch {
 	case !e.IsFile():
 		return false
@@ -238,5 +240,5 @@ func hashFile(path string) *Unit {
 	}
 	h := sha256.New()
 	_, err = io.Copy(h, io.LimitReader(f, maxCovered))
-	return &Unit{Err: err, sum: asset.Sum(h.Sum(nil)), info: info, settled: err == nil && start.Sub(changeTime(info)) > settling}
+	return &Unit{Err: err, sum: asset.Sum(h.Sum(nil)), info: info, settled: err == nil && Settled(info, start)}
 }

@@ -187,6 +187,12 @@ func (f *FS) Reads() *ReadSet {
 		for path, info := range f.probes {
 			f.reads.probed[path] = info != nil
 		}
+		for path, e := range f.entries {
+			name := filepath.Base(path)
+			if ext := filepath.Ext(name); ext == ".json" || ext == ".jsonc" || ext == ".toml" || !e.Exists() && ext == name && !strings.HasSuffix(name, "-plugin") || name == "opencode" {
+				f.reads.Configs = append(f.reads.Configs, path)
+			}
+		}
 		for dir := range f.listings {
 			f.reads.listed[dir] = true
 		}
@@ -197,6 +203,9 @@ func (f *FS) Reads() *ReadSet {
 // A ReadSet is the part of the disk that a result depends on, by real paths.
 // It is immutable.
 type ReadSet struct {
+	// Configs are the paths, as they were asked for, at which a configuration file or its folder is or could appear.
+	Configs []string
+
 	probed map[string]bool // whether something was there
 	listed map[string]bool
 	files  map[string]bool // read for their content

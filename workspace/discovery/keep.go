@@ -71,6 +71,7 @@ func (s *Scan) kept(old, now *asset.Asset, faulty map[string]*Unit) *asset.Asset
 		}
 	}
 	if launcher, ok := kept.Def.(asset.Launcher); ok {
+		kept.Looked = nil
 		s.cover(&kept, launcher.Launches())
 	}
 	if body := asset.BodyOf(kept.Def); kept.Digest() != old.Digest() || body != nil && kept.Kept == asset.KeptBroken && !body.Intact() {

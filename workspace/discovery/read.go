@@ -136,14 +136,22 @@ type cache struct {
 	held     int
 }
 
-// settling is the coarsest timestamp of a common file system. A file younger
-// than that can change again and keep its identity, so it is always read anew.
-const settling = 2 * time.Second
-
-func (u *Unit) unchanged(now fs.FileInfo) bool {
-	return u.settled && now != nil && os.SameFile(u.info, now) && u.info.Size() == now.Size() &&
-		u.info.ModTime().Equal(now.ModTime()) && changeTime(u.info).Equal(changeTime(now))
+// Settled reports whether a file was old enough at a moment for its identity to
+// be trusted. A younger one can change again within one tick of its disk's clock.
+func Settled(info fs.FileInfo, at time.Time) bool {
+	tick := 50 * time.Millisecond
+	if changeTime(info).Nanosecond() == 0 {
+		tick = 2 * time.Second // the coarsest of a common file system
+	}
+	return at.Sub(changeTime(info)) > tick
 }
+
+// Same reports whether two looks have found one file, unchanged.
+func Same(a, b fs.FileInfo) bool {
+	return a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && changeTime(a).Equal(changeTime(b))
+}
+
+func (u *Unit) unchanged(now fs.FileInfo) bool { return u.settled && Same(u.info, now) }
 
 var errHeld = errors.New("this agent's files together are larger than the limit of 64 MiB")
 
@@ -158,7 +166,7 @@ func (s *Scan) load(path string, e *Entry, reader *Reader) *Unit {
 		start := time.Now()
 		if u.File.Text, u.info, u.Err = document.Read(e.Real, reader.Limit); u.info != nil {
 			u.File.Size = max(int(u.info.Size()), len(u.File.Text))
-			u.settled = start.Sub(changeTime(u.info)) > settling
+			u.settled = Settled(u.info, start)
 		}
 	}
 	s.parse(u, reader)

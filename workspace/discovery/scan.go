@@ -25,6 +25,10 @@ import (
 type Adapter struct {
 	ID    string // "claude-code"
 	Title string // "Claude Code"
+	// Client is the name that the agent gives as an MCP client.
+	Client string
+	// Variables are those that change where the agent looks.
+	Variables []string
 	// Own marks the sidecar's own files. No agent reads them, and a conflict does not stop them.
 	Own bool
 	// Nested lists the names of the files and folders that matter below the

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-pkgs/gitignore"
-
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/redact"
@@ -92,7 +90,8 @@ func Explain(snap *snapshot.Snapshot, file string) *Page {
 				i, rows[k] = len(page.Rows), len(page.Rows)
 				page.Rows = append(page.Rows, Row{Kind: a.Kind, Name: a.Name, Path: a.Path, Line: a.At.Line(), Source: a.Source, Cells: map[string]Cell{}})
 			}
-			cell := Cell{Native: a.Native, Reason: a.Why.Message, Applies: file != "" && applies(snap, a, file)}
+			rule, isRule := a.Def.(*asset.Instruction)
+			cell := Cell{Native: a.Native, Reason: a.Why.Message, Applies: file != "" && isRule && a.Native == asset.OnDemand && rule.Matches(snap.Env.Display(file))}
 			if a.Native == asset.Loads {
 				cell.Bytes, column.Bytes = a.Context, column.Bytes+a.Context
 			}
@@ -107,30 +106,6 @@ func Explain(snap *snapshot.Snapshot, file string) *Page {
 		return cmp.Or(slices.Index(asset.Kinds, a.Kind)-slices.Index(asset.Kinds, b.Kind), strings.Compare(a.Path, b.Path), a.Line-b.Line)
 	})
 	return page
-}
-
-func applies(snap *snapshot.Snapshot, a *asset.Asset, file string) bool {
-	rule, ok := a.Def.(*asset.Instruction)
-	if !ok || a.Native != asset.OnDemand || rule.Paths == nil {
-		return false
-	}
-	matcher := gitignore.New("")
-	for _, pattern := range rule.Paths {
-		matcher.AddPatterns([]byte(strings.Join(expandBraces(pattern, nil), "\n")), "")
-	}
-	return matcher.Match(snap.Env.Display(file))
-}
-
-func expandBraces(pattern string, into []string) []string {
-	before, rest, opens := strings.Cut(pattern, "{")
-	group, after, closes := strings.Cut(rest, "}")
-	if !opens || !closes || len(into) > 256 {
-		return append(into, pattern)
-	}
-	for option := range strings.SplitSeq(group, ",") {
-		into = expandBraces(before+option+after, into)
-	}
-	return into
 }
 
 // shown returns the agents to speak of: those in use, or all if none is.

@@ -29,6 +29,8 @@ const (
 	ReadOnly         Code = "read_only"
 	PolicyDenied     Code = "policy_denied"
 	Unavailable      Code = "unavailable"
+	Failed           Code = "failed"
+	Refused          Code = "refused"
 	Internal         Code = "internal"
 )
 
@@ -62,12 +64,14 @@ func New(code Code, format string, args ...any) *Error {
 		e.Stage, e.RecoveryActions = "decide", []string{"review"}
 	case SettingsConflict:
 		e.Stage, e.RecoveryActions = "store", []string{"refresh"}
-	case PolicyDenied, ReadOnly:
+	case PolicyDenied, ReadOnly, Refused:
 		e.Stage = "authorize"
 	case UnsavedChanges:
 		e.Stage, e.RecoveryActions = "decide", []string{"save"}
 	case StoreUnavailable:
 		e.Stage, e.Retryable, e.RecoveryActions = "store", true, []string{"retry"}
+	case Failed:
+		e.Stage, e.RecoveryActions = "run", []string{"retry"}
 	case Unavailable, Internal:
 		e.Stage, e.Retryable, e.RecoveryActions = "discover", true, []string{"retry", "refresh"}
 	}

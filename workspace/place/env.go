@@ -116,6 +116,23 @@ func (e *Env) IsSet(name string) bool {
 	return ok
 }
 
+// Baseline returns the few variables that every child gets.
+func (e *Env) Baseline() []string {
+	const names = " PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG "
+	const onWindows = " PATHEXT SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC TEMP TMP USERNAME USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES PROGRAMDATA "
+	var pairs []string
+	for name, value := range e.vars {
+		if name == "PATH" { // a relative entry would run what the repository brings
+			value = strings.Join(slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !filepath.IsAbs(dir) }), string(filepath.ListSeparator))
+		}
+		if strings.Contains(names, " "+name+" ") || strings.HasPrefix(name, "LC_") || runtime.GOOS == "windows" && strings.Contains(onWindows, " "+name+" ") {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	slices.Sort(pairs)
+	return pairs
+}
+
 // Dir returns the folder that a variable names, or else fallback below the home.
 func (e *Env) Dir(variable string, fallback ...string) string {
 	if dir := e.Getenv(variable); dir != "" {

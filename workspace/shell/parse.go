@@ -178,3 +178,14 @@ func Join(words []string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// Group spells words as a person types the arguments of a prompt: only one with a space gets quotes.
+func Group(words []string) string {
+	words = slices.Clone(words)
+	for i, w := range words {
+		if w == "" || strings.ContainsAny(w, " \t\n") && !strings.Contains(w, `"`) {
+			words[i] = `"` + w + `"`
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -41,6 +41,6 @@ type Assessment struct {
 	Rank int // the lowest wins
 	// Limits are what the owner cannot honour, besides Asset.Unsupported.
 	Limits []asset.Feature
-	// Note says why a Listed asset is only listed.
+	// Note says why a Listed asset is only listed, or why any other is unavailable.
 	Note asset.Reason
 }

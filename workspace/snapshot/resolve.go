@@ -219,6 +219,8 @@ func (s *Snapshot) judge(mirrors []*Item) {
 		first.set(Unavailable, "outside-project", "The project points at a file outside itself, which is never served.")
 	case sound == nil:
 		first.set(Unavailable, first.Withheld.Code, first.Withheld.Message)
+	case first.Note.Code != "":
+		first.set(Unavailable, first.Note.Code, first.Note.Message)
 	case s.Settings.Fault != "":
 		first.set(Unavailable, "policy-unreadable", s.Settings.Fault)
 	case s.StoreFault != nil:

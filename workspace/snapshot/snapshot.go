@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/discovery"
@@ -54,6 +56,8 @@ type Input struct {
 	Key      func() []byte
 	SafeMode bool
 	Settings *settings.Settings
+	// Runtimes says what any process is doing with a server, by its version.
+	Runtimes map[string]activity.Runtime
 	// WalkCut says that the search for nested files stopped at its limit.
 	WalkCut bool
 
@@ -131,6 +135,16 @@ func (s *Snapshot) tag(text string, bytes int) string {
 	mac := hmac.New(sha256.New, s.Key())
 	mac.Write([]byte(text))
 	return hex.EncodeToString(mac.Sum(nil)[:bytes])
+}
+
+// Runtime returns what is being done with a server that is in use. Any other item has no state.
+func (s *Snapshot) Runtime(it *Item) activity.Runtime {
+	if it.Kind != asset.KindServer || !it.State.Serves() {
+		return activity.Runtime{}
+	} else if len(s.Runtimes) == 0 {
+		return activity.Runtime{State: activity.Idle}
+	}
+	return cmp.Or(s.Runtimes[s.Version(it)], activity.Runtime{State: activity.Idle})
 }
 
 // Records returns the decisions for this project.

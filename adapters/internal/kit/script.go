@@ -177,8 +177,7 @@ func lookups(code string) []string {
 	var names []string
 	for _, mark := range []string{"environ.get(", "environ[", "getenv(", "process.env.", "ENV["} {
 		for _, after := range strings.Split(code, mark)[1:] {
-			after = strings.TrimLeft(after, `"'\`)
-			names = append(names, after[:strings.IndexFunc(after+" ", func(r rune) bool { return !Identifier("_" + string(r)) })])
+			names = append(names, LeadingWord(strings.TrimLeft(after, `"'\`)))
 		}
 	}
 	if len(names) == 0 || strings.Contains(code, "stdin") {

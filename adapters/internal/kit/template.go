@@ -1,27 +1,109 @@
 package kit
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
 )
 
-// Template finds the shell commands of a prompt whose arguments count from $1.
+// Template describes a prompt whose arguments count from $1, and whose highest number takes all that are left.
 func Template(text string) *asset.Command {
-	def := &asset.Command{First: 1}
-	for rest := text; ; {
-		_, after, found := strings.Cut(rest, "!`")
-		command, _, closed := strings.Cut(after, "`")
-		if !found || !closed {
-			break
-		}
-		if rest = after; command != "" {
-			def.Shell, rest = append(def.Shell, strings.Clone(strings.TrimSpace(document.Normalize(command)))), after[len(command)+1:]
-		}
-	}
-	for _, after := range strings.Split(text, "$")[1:] {
-		def.Positional = def.Positional || after != "" && '0' <= after[0] && after[0] <= '9'
+	def := &asset.Command{First: 1, Syntax: fromOne, Positional: highest(text) > 0}
+	for _, d := range directives(text) {
+		def.Shell = append(def.Shell, strings.Clone(d.Command))
 	}
 	return def
+}
+
+var fromOne = &asset.Syntax{Directives: directives, Filler: filler, FilesFromRoot: true}
+
+func directives(text string) []asset.Directive {
+	var found []asset.Directive
+	for i := 0; ; {
+		before, after, opens := strings.Cut(text[i:], "!`")
+		command, _, closed := strings.Cut(after, "`")
+		if !opens || !closed {
+			return found
+		}
+		start := i + len(before)
+		i = start + len("!`")
+		if line := strings.TrimSpace(document.Normalize(command)); line != "" {
+			i += len(command) + 1
+			found = append(found, asset.Directive{Span: document.Span{Start: start, End: i}, Command: line})
+		}
+	}
+}
+
+// A price is no argument, though the agent that this follows takes it for one.
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(ARGUMENTS|\d+([.,]\d+)?)`) })
+
+func highest(text string) int {
+	most := 0
+	if strings.Contains(text, "$") {
+		for _, m := range placeholder().FindAllString(text, -1) {
+			if n, _ := strconv.Atoi(m[1:]); n < 10 {
+				most = max(most, n)
+			}
+		}
+	}
+	return most
+}
+
+func filler(_ *asset.Command, template, arguments string) (func(string, bool) string, func() bool) {
+	words, last, used := Words(arguments), highest(template), false
+	return func(piece string, _ bool) string {
+		return placeholder().ReplaceAllStringFunc(piece, func(text string) string {
+			n, _ := strconv.Atoi(text[1:])
+			if text != "$ARGUMENTS" && (n == 0 || n > last) {
+				return text
+			}
+			switch used = true; {
+			case n == 0:
+				return strings.TrimSpace(arguments)
+			case n > len(words):
+				return ""
+			case n == last:
+				return strings.Join(words[n-1:], " ")
+			}
+			return words[n-1]
+		})
+	}, func() bool { return used }
+}
+
+var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"]*)"|'([^']*)'|(\S+)`) })
+
+// Words splits arguments at white space. Quotes around a word group it, and one inside a word is text.
+func Words(arguments string) []string {
+	var words []string
+	for _, m := range word().FindAllStringSubmatch(arguments, -1) {
+		words = append(words, m[1]+m[2]+m[3])
+	}
+	return words
+}
+
+// LeadingWord returns the letters, digits and underscores that text starts with.
+func LeadingWord(text string) string {
+	if i := strings.IndexFunc(text, func(r rune) bool { return !Identifier("_" + string(r)) }); i >= 0 {
+		return text[:i]
+	}
+	return text
+}
+
+// Wildcard reports whether a name fits a pattern in which * stands for any text.
+func Wildcard(pattern, name string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(name, parts[0])
+	if len(parts) == 1 || !ok {
+		return name == pattern
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if _, rest, ok = strings.Cut(rest, part); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(rest, parts[len(parts)-1])
 }

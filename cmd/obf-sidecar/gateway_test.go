@@ -1,0 +1,372 @@
+package main
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// servers declares each name and entry for Claude Code.
+func (w *world) servers(pairs ...string) {
+	var entries []string
+	for pair := range slices.Chunk(pairs, 2) {
+		entries = append(entries, `"`+pair[0]+`": `+pair[1])
+	}
+	w.write("ws/.mcp.json", `{"mcpServers": {`+"\n"+strings.Join(entries, ",\n")+"\n}}\n")
+}
+
+// approved returns a project whose servers are all approved.
+func approved(t testing.TB, pairs ...string) *world {
+	w := emptyWorld(t, "ws")
+	w.servers(pairs...)
+	for pair := range slices.Chunk(pairs, 2) {
+		w.decide("approve", pair[0])
+	}
+	return w
+}
+
+func (w *world) exists(name string) bool {
+	_, err := os.Stat(w.path(name))
+	return err == nil
+}
+
+var hello = object{"text": "hello"}
+
+func TestNothingStartsBeforeApproval(t *testing.T) {
+	t.Parallel()
+	w := emptyWorld(t, "ws")
+	w.servers("db", mock("plain"))
+	c := w.gateway()
+	w.has(c.request("tools/list", object{}), `"tools":[]`)
+	w.has(c.call("db__echo", hello), `"isError":true`, "review_required")
+	w.refused("review_required", "call", "db__echo")
+	w.refused("review_required", "test-server", "db")
+	if started, _ := w.processes("plain"); started > 0 {
+		t.Fatal("it was started")
+	}
+	w.decide("approve", "db")
+	w.has(c.call("db__echo", hello), "echo says hello")
+	w.until("the announcement", func() bool { return c.heard("notifications/tools/list_changed") != nil })
+	w.has(c.request("tools/list", object{}), `"db__echo"`)
+	c.quit()
+	w.awaitGone("plain")
+
+	// The catalog is kept, so the next session lists with no start.
+	w.has(w.gateway().request("tools/list", object{}), `"db__echo"`)
+	if started, _ := w.processes("plain"); started != 1 {
+		t.Fatalf("%d starts", started)
+	}
+	w.has(w.gateway("--for", "claude-code").request("tools/list", object{}), `"tools":[]`)
+	w.has(w.ok("call", "db__echo", `{"text":"there"}`), "echo says there")
+}
+
+func TestTheVeryNextCallIsRefused(t *testing.T) {
+	for name, withdraw := range map[string]func(*world){
+		"revoked":         func(w *world) { w.ok("revoke", "db") },
+		"safe mode":       func(w *world) { w.ok("safe-mode", "on") },
+		"distrusted":      func(w *world) { w.ok("trust", "off") },
+		"changed command": func(w *world) { w.replace("ws/.mcp.json", "run.sh", "ruN.sh") },
+		"changed script":  func(w *world) { w.replace("ws/run.sh", "plain", "other") },
+		"deleted":         func(w *world) { w.must(os.Remove(w.path("ws/.mcp.json"))) },
+		"a rival": func(w *world) {
+			w.write("ws/opencode.json", `{"mcp": {"db": {"type": "local", "command": ["other"]}}}`)
+		},
+		"a deny rule": func(w *world) { w.write("ws/.claude/settings.json", `{"permissions": {"deny": ["mcp__db"]}}`) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := emptyWorld(t, "ws")
+			self, _ := os.Executable()
+			w.write("ws/run.sh", "#!/bin/sh\nexec '"+self+"' mock-server plain\n")
+			w.servers("db", `{"command": "./run.sh"}`)
+			w.decide("approve", "db")
+			c := w.gateway()
+			w.has(c.request("tools/list", object{}), `"db__echo"`)
+			// Only once the files are 50 ms old does a call go by their identity, and not scan.
+			for start := time.Now(); time.Since(start) < 150*time.Millisecond; {
+				w.has(c.call("db__echo", hello), "echo says hello")
+			}
+			withdraw(w)
+			w.has(c.call("db__echo", hello), `"isError":true`, "-echo says")
+			w.has(c.request("tools/list", object{}), "-db__echo")
+			if name != "a deny rule" {
+				w.awaitGone("plain")
+			}
+		})
+	}
+}
+
+func TestServersGetOnlyWhatTheyDeclareAndNoSecretIsKept(t *testing.T) {
+	t.Parallel()
+	const secret, literal, argument = "planted-by-variable", "planted-in-the-file", "planted-in-a-call"
+	w := approved(t,
+		"db", mock("plain", `, "env": {"TOKEN": "${DB_TOKEN}", "MODE": "${UNSET:-fast}", "API_KEY": "`+literal+`"}`),
+		"broken", mock("crash", `, "env": {"TOKEN": "${DB_TOKEN}"}`),
+		"needy", mock("needy", `, "env": {"TOKEN": "${NOT_THERE}"}`))
+	w.env = append(w.env, "DB_TOKEN="+secret, "OTHER_KEY=undeclared", "LC_TIME=C")
+	c := w.gateway()
+	seen := c.request("tools/list", object{})
+	w.has(c.call("db__env", object{"text": argument}), "TOKEN="+secret, "MODE=fast", "API_KEY="+literal, "LC_TIME=C", "HOME=", "-OTHER_KEY", "-DB_TOKEN")
+	failure := c.call("broken__echo", hello)
+	w.has(failure, "exit status 3", "cannot log in with")
+	w.has(c.call("needy__echo", hello), "NOT_THERE", "is not set")
+	w.has(w.ok("connect", "codex"), `"DB_TOKEN"`, `"CODEX_HOME"`, "-"+secret)
+	c.quit()
+	for _, args := range [][]string{{"list"}, {"activity"}, {"show", "db"}, {"show", "broken"}, {"check"}, {"status"}} {
+		out, errs, _ := w.run(append(args, "--format", "json")...)
+		seen += out + errs
+	}
+	w.must(filepath.WalkDir(w.path("home/.local"), func(path string, _ fs.DirEntry, err error) error {
+		text, _ := os.ReadFile(path)
+		seen += string(text)
+		return err
+	}))
+	w.has(seen+failure, "db__env", "-"+secret, "-"+literal, "-"+argument)
+}
+
+func TestABadServerCostsOnlyItself(t *testing.T) {
+	t.Parallel()
+	w := approved(t, "db", mock("plain"), "junk", mock("junk"), "frail", mock("frail"), "absent", `{"command": "no-such-program"}`, "self", `{"command": "sh", "args": ["-c", "exec \"$0\" gate\"\"way", "`+binary+`"]}`)
+	w.write("home/.codex/config.toml", "[mcp_servers.slow]\ncommand = \"sh\"\nargs = [\"-c\", \"sleep 600\"]\nstartup_timeout_sec = 1\n")
+	w.decide("approve", "slow")
+	c := w.gateway()
+	slow := c.begin("tools/call", object{"name": "slow__echo"})
+	w.has(string(c.reply(slow).Result), "did not answer within 1s")
+	w.has(c.request("tools/list", object{}), "db__echo", "junk__echo", "-slow__", "-absent__", "-self__")
+	w.has(c.call("junk__echo", hello), "echo says hello")
+	w.has(c.call("absent__echo", hello), "no-such-program", "not on PATH")
+	w.has(c.call("self__echo", hello), "does not serve a gateway")
+	w.has(c.call("frail__die", hello), `"isError":true`, "exit status 4")
+	w.has(c.call("frail__flood", hello), `"isError":true`, "larger than the limit of 32 MiB")
+	w.has(c.call("frail__echo", hello), "echo says hello")
+
+	// After a third death it stays down until the user asks.
+	c.call("frail__die", hello)
+	w.until("the failure", func() bool { return strings.Contains(w.ok("check", "--format", "json"), "exit status 4") })
+	w.has(c.call("frail__echo", hello), "has failed")
+	w.has(w.ok("retry", "frail"), "11 tools")
+	w.has(c.call("frail__echo", hello), "echo says hello")
+
+	// A call that never ends holds up no other, and can be cancelled.
+	waiting := c.begin("tools/call", object{"name": "db__wait"})
+	w.until("the call", func() bool { return w.exists("home/waiting") })
+	w.has(c.call("db__echo", hello), "echo says hello")
+	c.send(object{"method": "notifications/cancelled", "params": object{"requestId": waiting}})
+	w.until("the cancellation", func() bool { return w.exists("home/cancelled") })
+}
+
+func TestARetryBringsBackTheTools(t *testing.T) {
+	t.Parallel()
+	self, _ := os.Executable()
+	w := approved(t, "db", `{"command": "sh", "args": ["-c", "test -e $HOME/ready && exec \"$0\" mock-server plain", "`+self+`"]}`)
+	c := w.gateway()
+	w.has(c.request("tools/list", object{}), "-db__echo")
+	w.write("home/ready", "")
+	w.has(c.request("tools/list", object{}), "-db__echo")
+	w.ok("retry", "db")
+	w.until("the announcement", func() bool { return c.heard("notifications/tools/list_changed") != nil })
+	w.has(c.request("tools/list", object{}), "db__echo")
+}
+
+func TestAServerThatHangsAtItsStartHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	w := approved(t, "db", mock("plain"), "slow", mock("hang"))
+	c := w.gateway()
+	slow := c.begin("tools/call", object{"name": "slow__echo"})
+	w.until("the start", func() bool { return w.exists("home/hang.pids") })
+	w.has(c.call("db__echo", hello), "echo says hello")
+	w.ok("revoke", "slow")
+	w.has(string(c.reply(slow).Result), `"isError":true`)
+	w.awaitGone("hang")
+}
+
+func TestNoChildOutlivesTheGateway(t *testing.T) {
+	for _, end := range []string{"end of input", "interrupt", "kill"} {
+		t.Run(end, func(t *testing.T) {
+			t.Parallel()
+			w := approved(t, "db", mock("parent"))
+			c := w.gateway()
+			c.call("db__echo", hello)
+			if _, running := w.processes("parent"); running != 2 {
+				t.Fatalf("%d run, want the server and its child", running)
+			}
+			if signal, ok := map[string]os.Signal{"interrupt": os.Interrupt, "kill": os.Kill}[end]; ok {
+				w.must(c.process.Process.Signal(signal))
+				_ = c.process.Wait()
+			}
+			c.quit()
+			w.awaitGone("parent")
+			w.has(w.ok("activity"), "-running")
+		})
+	}
+}
+
+func TestToolsPassAsTheyAre(t *testing.T) {
+	t.Parallel()
+	w := approved(t, "db", mock("plain"))
+	c := w.gateway()
+	listing := c.request("tools/list", object{})
+	w.has(listing, `{"name":"db__echo","inputSchema":{"type":"object"},"x-odd":1.0}`)
+	if got := c.call("db__odd", hello); got != oddResult {
+		t.Errorf("got %s", got)
+	}
+	var list struct{ Tools []struct{ Name string } }
+	w.must(json.Unmarshal([]byte(listing), &list))
+	for i, own := range []string{"a.b", "a-b", "a_b", strings.Repeat("long", 20)} {
+		name := list.Tools[7+i].Name
+		if w.has(w.gateway().call(name, hello), own+" says"); len(name) > 64 {
+			t.Errorf("%s is too long", name)
+		}
+	}
+	c.call("db__grow", hello)
+	w.until("the announcement", func() bool { return c.heard("notifications/tools/list_changed") != nil })
+	w.has(c.request("tools/list", object{}), "db__grown")
+}
+
+func TestTheEditorShowsWhatAGatewayDoes(t *testing.T) {
+	t.Parallel()
+	w := approved(t, "db", mock("plain"), "broken", mock("crash"))
+	w.write("ws/.claude/commands/greet.md", "Greet $ARGUMENTS.\n")
+	e := w.editor()
+	e.open("ws/.mcp.json")
+	e.awaitState("available", 2)
+	c := w.gateway()
+	c.request("tools/list", object{})
+	c.call("db__echo", hello)
+	e.awaitCode("ws/.mcp.json", "server-failed")
+	e.await("the call", func() bool { return strings.Contains(e.activity, `"db__echo"`) })
+	e.do(e.action("ws/.mcp.json", `"db"`, "Test the server").Command)
+	e.await("the tools", func() bool { return strings.Contains(strings.Join(e.messages, "\n"), "has 11 tools: echo, env") })
+	for want, command := range map[string]invocation{
+		"db__echo: done": {Command: "obf.activity", Arguments: []object{{}}},
+		"Greet Ada.":     {Command: "obf.run", Arguments: []object{{"id": "greet", "arguments": "Ada"}}},
+	} {
+		e.do(command)
+		e.await(want, func() bool {
+			return slices.ContainsFunc(e.shown, func(path string) bool {
+				text, _ := os.ReadFile(path)
+				return strings.Contains(string(text), want)
+			})
+		})
+	}
+}
+
+const texts = `
+link: ws/.claude/skills/stolen/SKILL.md -> @HOME@/private/SKILL.md
+link: ws/.claude/skills/review/key.md -> @HOME@/private/SKILL.md
+link: ws/.claude/rules/stolen.md -> @HOME@/private/SKILL.md
+link: ws/.claude/commands/taken.md -> @HOME@/private/SKILL.md
+link: ws/outside.txt -> @HOME@/private/SKILL.md
+-- home/private/SKILL.md --
+---
+name: stolen
+description: PRIVATE
+---
+PRIVATE
+-- home/.claude/CLAUDE.md --
+My own rule.
+-- ws/CLAUDE.md --
+The project's rule.
+-- ws/.claude/rules/go.md --
+---
+paths: ["**/*.go"]
+---
+Run gofmt.
+-- ws/.claude/skills/review/SKILL.md --
+---
+name: review
+description: Reviews a change.
+---
+Read the diff.
+-- ws/.claude/skills/review/notes.md --
+Look at the tests.
+-- ws/.claude/commands/second.md --
+First $0, then $1.
+-- ws/.opencode/commands/first.md --
+First $1, then $2.
+-- ws/.claude/commands/attach.md --
+Read @notes.txt and ask @nobody.
+-- ws/.claude/commands/leak.md --
+Read @outside.txt
+-- ws/.claude/commands/state.md --
+---
+allowed-tools: Bash
+---
+State: !` + "`echo out; echo noise >&2`" + ` for $ARGUMENTS
+-- ws/.opencode/commands/say.md --
+Said: !` + "`echo $1 | tee said`" + `
+-- ws/notes.txt --
+Notes with !` + "`touch injected`" + ` and @CLAUDE.md
+`
+
+func TestSkillsAndInstructionsAreServed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, texts)
+	c := w.gateway("--for", "codex")
+	w.has(c.call("instructions", object{}), "My own rule.", "-The project's rule.")
+	w.has(c.call("skill", object{"name": "review"}), `"isError":true`)
+	w.ok("trust", "on")
+	rules := c.call("instructions", object{})
+	if w.has(rules, "The project's rule.", "-gofmt", "-PRIVATE"); strings.Index(rules, "My own") > strings.Index(rules, "The project's") {
+		t.Errorf("the user's come first: %s", rules)
+	}
+	w.has(c.call("instructions", object{"path": "src/a.go"}), "Run gofmt.")
+	w.has(c.call("instructions", object{"path": "src/b.go"}), "-Run gofmt.")
+	w.has(c.request("tools/list", object{}), "review: Reviews a change.", "-PRIVATE")
+	w.has(c.call("skill", object{"name": "review"}), "Read the diff.", "notes.md")
+	w.has(c.call("skill", object{"name": "review", "file": "notes.md"}), "Look at the tests.")
+	for _, arguments := range []object{{"name": "stolen"}, {"name": "review", "file": "key.md"}, {"name": "review", "file": "../../../CLAUDE.md"}, {"name": "review", "file": w.path("home/private/SKILL.md")}} {
+		w.has(c.call("skill", arguments), `"isError":true`, "-PRIVATE")
+	}
+	w.has(w.gateway("--for", "claude-code").request("tools/list", object{}), `"command"`, "first", "-second", `-"skill"`, `-"instructions"`)
+}
+
+func TestCommandsExpandAsInTheirOwnAgent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, texts)
+	w.ok("trust", "on")
+	w.has(w.ok("run", "second", "a b", "c"), "First a b, then c.")
+	w.has(w.ok("run", "first", "a", "b", "c"), "First a, then b c.")
+	w.has(w.ok("run", "attach"), "Notes with", "@nobody", "-The project's rule.")
+	w.refused("unsupported", "run", "leak")
+	w.refused("review_required", "run", "state")
+	w.decide("approve", "state")
+	w.decide("approve", "say")
+	w.has(w.ok("run", "state", "!`touch injected` @notes.txt"), "State: out for !`touch injected` @notes.txt", "-noise", "-Notes with")
+
+	c := w.gateway()
+	w.has(c.request("prompts/list", object{}), `"second"`, `"first"`, `-"attach"`, `-"state"`, `-"say"`, "-PRIVATE")
+	w.has(c.request("prompts/get", object{"name": "second", "arguments": object{"arg1": "a b", "arg2": "c"}}), "First a b, then c.")
+	for _, name := range []string{"attach", "state", "say", "taken", "second", "!`id`"} {
+		w.has(c.request("prompts/get", object{"name": name, "arguments": object{"arg1": "!`id`"}}), "refuses", "-`", "-@", "-PRIVATE")
+	}
+
+	// Arguments that change a command need a yes each time.
+	say := object{"name": "say", "arguments": "word"}
+	answer := func(a object) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.answer = a
+	}
+	for _, no := range []object{{"action": "cancel"}, {"action": "accept"}, {"action": "accept", "content": object{"run": false}}} {
+		answer(no)
+		w.has(c.call("command", say), "review_required")
+	}
+	var asked struct{ Error struct{ Detail string } }
+	w.decode(&asked, "run", "say", "word")
+	_, digest, _ := strings.Cut(strings.TrimSuffix(asked.Error.Detail, "."), "--plan ")
+	if w.refused("review_required", "run", "say", "other", "--plan", digest); w.exists("ws/said") || w.exists("ws/injected") {
+		t.Fatal("a command ran unasked")
+	}
+	w.has(w.ok("run", "say", "word", "--plan", digest), "Said: word")
+	answer(object{"action": "accept", "content": object{"run": true}})
+	w.has(c.call("command", say), "Said: word")
+	w.has(c.heard("elicitation/create")[0], "echo word | tee said")
+	w.ok("safe-mode", "on")
+	w.has(c.call("command", object{"name": "state"}), `"isError":true`)
+}

@@ -1,0 +1,176 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"obf-sidecar/workspace/document"
+)
+
+// MaxFrame bounds one message.
+const MaxFrame = 32 << 20
+
+// Lenient takes JSON as JavaScript does, since it is only passed on.
+var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// A Link is a connection over lines of JSON. Unlike the SDK's, it skips a line
+// that is no message, and leaves parameters and results byte for byte.
+type Link struct {
+	in    *bufio.Reader
+	close func()
+
+	mu  sync.Mutex
+	out io.Writer
+}
+
+// NewLink returns a link that calls end when it is closed.
+func NewLink(in io.Reader, out io.Writer, end func()) *Link {
+	return &Link{in: bufio.NewReaderSize(in, 64<<10), out: out, close: sync.OnceFunc(end)}
+}
+
+// Read implements sdk.Connection.
+func (l *Link) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		line, err := l.in.ReadSlice('\n')
+		var long []byte
+		for errors.Is(err, bufio.ErrBufferFull) {
+			if long = append(long, line...); len(long) > MaxFrame {
+				return nil, fmt.Errorf("it sent a message larger than the limit of %s", document.ByteCount(MaxFrame))
+			}
+			line, err = l.in.ReadSlice('\n')
+		}
+		if long != nil {
+			line = append(long, line...)
+		}
+		if m := decode(line); m != nil {
+			return m, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func decode(line []byte) jsonrpc.Message {
+	var frame struct {
+		Version string         `json:"jsonrpc"`
+		ID      any            `json:"id"`
+		Method  string         `json:"method"`
+		Params  jsontext.Value `json:"params"`
+		Result  jsontext.Value `json:"result"`
+		Error   *struct {
+			Code    int64          `json:"code"`
+			Message string         `json:"message"`
+			Data    jsontext.Value `json:"data"`
+		} `json:"error"`
+	}
+	if json.Unmarshal(line, &frame, Lenient) != nil || frame.Version != "2.0" {
+		return nil
+	}
+	switch id, err := jsonrpc.MakeID(frame.ID); {
+	case err != nil || frame.Method == "" && !id.IsValid():
+		return nil
+	case frame.Method != "":
+		return &jsonrpc.Request{ID: id, Method: frame.Method, Params: []byte(frame.Params)}
+	case frame.Error != nil:
+		return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: frame.Error.Code, Message: frame.Error.Message, Data: []byte(frame.Error.Data)}}
+	default:
+		return &jsonrpc.Response{ID: id, Result: []byte(frame.Result)}
+	}
+}
+
+// Write implements sdk.Connection.
+func (l *Link) Write(_ context.Context, m jsonrpc.Message) error {
+	var key string
+	var payload []byte
+	switch bare := m.(type) {
+	case *jsonrpc.Request:
+		key, payload, m = `,"params":`, bare.Params, &jsonrpc.Request{ID: bare.ID, Method: bare.Method}
+	case *jsonrpc.Response:
+		key, payload, m = `,"result":`, bare.Result, &jsonrpc.Response{ID: bare.ID, Error: bare.Error}
+	}
+	line, err := jsonrpc.EncodeMessage(m)
+	if err != nil {
+		return err
+	}
+	if len(payload) > 0 {
+		// What came over HTTP may span lines. Outside a string, where alone it can stand, a line end is white space.
+		if bytes.ContainsAny(payload, "\r\n") {
+			payload = bytes.ReplaceAll(bytes.ReplaceAll(payload, []byte("\n"), []byte(" ")), []byte("\r"), nil)
+		}
+		line = bytes.Join([][]byte{line[:len(line)-1], []byte(key), payload, []byte("}\n")}, nil)
+	} else {
+		line = append(line, '\n')
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if pipe, ok := l.out.(*os.File); ok {
+		_ = pipe.SetWriteDeadline(time.Now().Add(30 * time.Second)) // against a peer that has stopped reading; not every file has one
+	}
+	_, err = l.out.Write(line)
+	return err
+}
+
+// Close implements sdk.Connection.
+func (l *Link) Close() error {
+	l.close()
+	return nil
+}
+
+// SessionID implements sdk.Connection.
+func (*Link) SessionID() string { return "" }
+
+// A Tap lets the SDK do the handshake, and keeps from it the messages that Take
+// accepts. Its typed path drops unknown fields, and is slow on large results.
+type Tap struct {
+	sdk.Connection
+	Take  func(jsonrpc.Message) bool
+	Ended func(error)
+}
+
+// Connect implements sdk.Transport.
+func (t *Tap) Connect(context.Context) (sdk.Connection, error) { return t, nil }
+
+// Read implements sdk.Connection.
+func (t *Tap) Read(ctx context.Context) (jsonrpc.Message, error) {
+	for {
+		m, err := t.Connection.Read(ctx)
+		if err != nil {
+			t.Ended(err)
+			return nil, err
+		}
+		if !t.Take(m) {
+			return m, nil
+		}
+	}
+}
+
+// Object spells a JSON object from keys and their JSON values, and leaves out those with none.
+func Object(pairs ...string) []byte {
+	size := 2
+	for _, text := range pairs {
+		size += len(text) + 2
+	}
+	out := append(make([]byte, 0, size), '{')
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] == "" {
+			continue
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, document.Quote(pairs[i])...), ':'), pairs[i+1]...)
+	}
+	return append(out, '}')
+}

@@ -1,0 +1,158 @@
+// Package process starts every child of the sidecar, and sees to it that none
+// outlives it, with its descendants, even if the sidecar is killed.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/redact"
+)
+
+// grace is how long a child has between the request to stop and its end.
+const grace = 500 * time.Millisecond
+
+// A Spec says what to start. The child gets exactly Env.
+type Spec struct {
+	Dir   string
+	Words []string
+	Env   []string
+}
+
+// A Child is a running program, in a group of its own.
+type Child struct {
+	Stdin, Stdout *os.File
+	// Done is closed once the program has exited and its group is ended.
+	Done <-chan struct{}
+
+	group  group
+	stderr tail
+	state  *os.ProcessState
+}
+
+// Start launches a program.
+func Start(spec Spec) (*Child, error) {
+	path, err := find(spec)
+	if err != nil {
+		return nil, err
+	}
+	inRead, inWrite, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer inRead.Close()
+	outRead, outWrite, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, inWrite.Close())
+	}
+	defer outWrite.Close()
+	done := make(chan struct{})
+	c := &Child{Stdin: inWrite, Stdout: outRead, Done: done}
+	cmd := &exec.Cmd{Path: path, Args: spec.Words, Dir: spec.Dir, Env: append([]string{}, spec.Env...), Stdin: inRead, Stdout: outWrite, Stderr: &c.stderr, WaitDelay: 50 * time.Millisecond}
+	if c.group, err = startGroup(cmd); err != nil {
+		return nil, errors.Join(fmt.Errorf("it cannot be started: %s", document.Cause(err)), inWrite.Close(), outRead.Close())
+	}
+	go func() {
+		_ = cmd.Wait() // the state says how it ended
+		c.state = cmd.ProcessState
+		c.group.end()
+		close(done)
+	}()
+	return c, nil
+}
+
+// find looks on the child's own PATH, as its agent would.
+func find(spec Spec) (string, error) {
+	name, dirs := spec.Words[0], []string{spec.Dir}
+	if !strings.ContainsAny(name, `/\`) {
+		dirs = nil
+		for _, pair := range spec.Env {
+			if key, list, _ := strings.Cut(pair, "="); strings.EqualFold(key, "PATH") {
+				dirs = filepath.SplitList(list)
+			}
+		}
+	}
+	for _, dir := range dirs {
+		if path, err := exec.LookPath(place.Join(place.Join(spec.Dir, dir), name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("the program %s is not on PATH, or cannot be executed", redact.Quote(filepath.Base(name)))
+}
+
+// Stop ends the child and its descendants, and waits for that.
+func (c *Child) Stop() {
+	_ = c.Stdin.Close() // it may be closed already
+	c.group.ask()
+	select {
+	case <-c.Done:
+	case <-time.After(grace):
+		c.group.end()
+		<-c.Done
+	}
+	_ = c.Stdout.Close() // likewise
+}
+
+// Exit says how the child ended. It is valid once Done is closed.
+func (c *Child) Exit() string { return c.state.String() }
+
+// Stderr returns the last that the child has written there.
+func (c *Child) Stderr() string { return c.stderr.String() }
+
+// ErrFailed is in the error of a program that ran, and exited with a failure.
+var ErrFailed = errors.New("it failed")
+
+// Output runs a program to its end, and returns what it printed, even if it failed.
+func Output(ctx context.Context, spec Spec, patience time.Duration, limit int64) (string, error) {
+	c, err := Start(spec)
+	if err != nil {
+		return "", err
+	}
+	defer c.Stop()
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not end within %v", patience))
+	defer cancel()
+	defer context.AfterFunc(ctx, c.Stop)()
+	_ = c.Stdin.Close()                                     // it has no input
+	out, _ := io.ReadAll(io.LimitReader(c.Stdout, limit+1)) // it fails only once the child is stopped
+	if int64(len(out)) > limit {
+		return "", fmt.Errorf("it printed more than the limit of %s", document.ByteCount(limit))
+	}
+	if <-c.Done; ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	if !c.state.Success() {
+		err = fmt.Errorf("%w with %s", ErrFailed, c.Exit())
+	}
+	return string(out), err
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const most = 16 << 10
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(len(t.text)-most, 0):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.text)
+}

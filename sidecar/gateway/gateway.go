@@ -1,0 +1,149 @@
+// Package gateway serves a session to an agent, as an MCP server on stdio. It decides nothing.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"obf-sidecar/owners/mcp"
+	"obf-sidecar/sidecar"
+	"obf-sidecar/sidecar/session"
+	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/activity"
+	"obf-sidecar/workspace/discovery"
+)
+
+type gateway struct {
+	ctx     context.Context
+	caller  string // from the command line
+	service *workspace.Service
+	session *session.Session
+	tap     *mcp.Tap
+	work    sync.WaitGroup
+
+	mu      sync.Mutex
+	peer    *sdk.ServerSession
+	node    *activity.Span
+	cancels map[jsonrpc.ID]context.CancelFunc
+	// told is what the client last listed, by the notification that says that it has changed.
+	told map[string]string
+}
+
+// Serve answers one agent until its input or ctx ends. Caller is the agent's ecosystem, or "" to go by what it says.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Config, caller string) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	g := &gateway{ctx: ctx, caller: caller, cancels: map[jsonrpc.ID]context.CancelFunc{}, told: map[string]string{}}
+	ready := make(chan struct{})
+	config.Publish = func(view *workspace.View) {
+		<-ready
+		g.session.Follow(view.Disk)
+		g.announce(view.Disk)
+	}
+	g.service = workspace.Start(ctx, config)
+	g.session = session.New(g.service)
+	g.session.SetCaller(caller)
+	g.session.Pool.Changed = func() { g.notify(toolsChanged, nil) }
+	ended := make(chan error, 1)
+	g.tap = &mcp.Tap{Connection: mcp.NewLink(in, out, func() {}), Take: g.take, Ended: func(err error) { ended <- err }}
+	close(ready)
+
+	server := sdk.NewServer(&sdk.Implementation{Name: mcp.Name, Version: sidecar.Version()}, &sdk.ServerOptions{
+		Capabilities:              &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Prompts: &sdk.PromptCapabilities{ListChanged: true}},
+		SupportedProtocolVersions: []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"},
+	})
+	server.AddReceivingMiddleware(g.intercept)
+	_, err := server.Connect(ctx, g.tap, nil)
+	if err == nil {
+		select {
+		case <-ctx.Done():
+		case err = <-ended:
+			g.finish()
+		}
+	}
+	stop(nil)
+	g.session.Pool.Close()
+	g.mu.Lock()
+	if g.node != nil {
+		g.node.End(nil)
+	}
+	g.mu.Unlock()
+	if g.session.Close(); errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// finish gives the requests that came just before the end of input a moment to be answered.
+func (g *gateway) finish() {
+	done := make(chan struct{})
+	go func() {
+		g.work.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-g.ctx.Done():
+	case <-time.After(time.Second):
+	}
+}
+
+// intercept adds to the SDK what depends on the workspace.
+func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		switch params := request.GetParams().(type) {
+		case *sdk.InitializeParams:
+			client := cmp.Or(params.ClientInfo, &sdk.Implementation{}).Name
+			if client == mcp.Name {
+				return nil, errors.New("a gateway does not serve a gateway")
+			}
+			g.greet(request.GetSession().(*sdk.ServerSession), client)
+			result, err := next(ctx, method, request)
+			if greeting, ok := result.(*sdk.InitializeResult); ok && err == nil {
+				greeting.Instructions, err = g.pointer(ctx)
+			}
+			return result, err
+		case *sdk.GetPromptParams:
+			return g.prompt(ctx, params), nil
+		}
+		if method == "prompts/list" {
+			return g.prompts(ctx)
+		}
+		return next(ctx, method, request)
+	}
+}
+
+func (g *gateway) greet(peer *sdk.ServerSession, client string) {
+	adapters := g.service.Adapters
+	if i := slices.IndexFunc(adapters, func(a *discovery.Adapter) bool { return a.Client != "" && a.Client == client }); i >= 0 && g.caller == "" {
+		g.session.SetCaller(adapters[i].ID)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.peer, g.node = peer, new(g.session.Log.Start(activity.Session, "gateway for "+cmp.Or(g.caller, client)))
+}
+
+// pointer returns the server's instructions. Codex shows a model only about their first 250 characters.
+func (g *gateway) pointer(ctx context.Context) (string, error) {
+	view, err := g.service.Current(ctx)
+	if err != nil {
+		return "", err
+	}
+	text := ""
+	for _, t := range g.session.Builtins(view.Disk) {
+		text += map[string]string{
+			"instructions": "Call this server's `instructions` tool before you start: it has rules that you lack. ",
+			"skill":        "Its `skill` tool has more skills. ",
+			"command":      "Its `command` tool expands a /command that you do not know. ",
+		}[t.Name]
+	}
+	return text + "It serves what the user has set up for other agents.", nil
+}

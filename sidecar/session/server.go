@@ -1,0 +1,199 @@
+package session
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"obf-sidecar/owners/mcp"
+	"obf-sidecar/workspace/activity"
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/redact"
+	"obf-sidecar/workspace/snapshot"
+)
+
+// maxName is the longest name of a tool that every model takes.
+const maxName = 64
+
+// An address is a tool of a server, by their own names.
+type address struct{ server, tool string }
+
+type route struct {
+	mcp.Route
+	item *snapshot.Item
+}
+
+// denies reports whether the rules of any agent that declares the server forbid a tool.
+func (r route) denies(tool string) bool {
+	return r.Def.Allow != nil && !slices.Contains(r.Def.Allow, tool) || slices.Contains(r.Def.Deny, tool) ||
+		slices.ContainsFunc(r.item.Mirrors, func(m *snapshot.Item) bool { return m.Denies != nil && m.Denies(tool) })
+}
+
+// A routing is the routes of one snapshot, kept so that a call need not work them out.
+type routing struct {
+	snap   *snapshot.Snapshot
+	routes []route
+}
+
+func (s *Session) routes(snap *snapshot.Snapshot) []route {
+	s.mu.Lock()
+	known := s.routed
+	s.mu.Unlock()
+	if known != nil && known.snap == snap {
+		return known.routes
+	}
+	known = &routing{snap: snap}
+	for _, it := range s.served(snap, asset.KindServer) {
+		known.routes = append(known.routes, route{mcp.Route{Name: it.Name, Version: snap.Version(it), Def: it.Def.(*asset.Server)}, it})
+	}
+	s.mu.Lock()
+	s.routed = known
+	s.mu.Unlock()
+	return known.routes
+}
+
+// route is the last look before a start or a call.
+func (s *Session) route(ctx context.Context, server string) (route, error) {
+	view, err := s.service.Servers(ctx)
+	if err != nil {
+		return route{}, err
+	}
+	for _, r := range s.routes(view.Disk) {
+		if r.Name == server || slices.ContainsFunc(r.item.Mirrors, func(m *snapshot.Item) bool { return m.ID == server }) {
+			return r, nil
+		}
+	}
+	return route{}, refusal(view.Disk, asset.KindServer, server)
+}
+
+// serverTools returns the tools of the servers that wanted accepts, under their
+// public names. Those with no catalog yet are started side by side.
+func (s *Session) serverTools(ctx context.Context, wanted func(server string) bool) ([]mcp.Tool, error) {
+	view, err := s.service.Servers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	routes := s.routes(view.Disk)
+	catalogs, failures := make([][]mcp.Tool, len(routes)), make([]error, len(routes))
+	var wg sync.WaitGroup
+	for i, r := range routes {
+		if wanted(r.Name) {
+			wg.Go(func() { catalogs[i], failures[i] = s.Pool.Tools(ctx, r.Route, false) })
+		}
+	}
+	wg.Wait()
+	var tools []mcp.Tool
+	var addresses []address
+	uses := map[string]int{}
+	for i, r := range routes {
+		// What was revoked while it started is never offered.
+		if now, err := s.route(ctx, r.Name); err != nil || now.Version != r.Version {
+			continue
+		}
+		for j, t := range catalogs[i] {
+			if !r.denies(t.Name) && !slices.ContainsFunc(catalogs[i][:j], func(earlier mcp.Tool) bool { return earlier.Name == t.Name }) {
+				tools, addresses = append(tools, t), append(addresses, address{r.Name, t.Name})
+				uses[folded(plainName(addresses[len(addresses)-1]))]++
+			}
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, a := range addresses {
+		name := plainName(a)
+		if len(name) > maxName || uses[folded(name)] > 1 {
+			name = fmt.Sprintf("%.*s_%.4x", maxName-9, name, sha256.Sum256([]byte(a.server+"\x00"+a.tool)))
+		}
+		tools[i].Name, s.names[name] = name, a
+	}
+	return tools, errors.Join(failures...)
+}
+
+func plainName(a address) string { return asset.ToolName(a.server) + "__" + asset.ToolName(a.tool) }
+
+// folded is a name as Codex compares it.
+func folded(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
+// resolve finds a tool by its public name, also for a client that has never listed them.
+func (s *Session) resolve(ctx context.Context, name string) (address, error) {
+	lookup := func() (address, bool) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		a, ok := s.names[name]
+		return a, ok
+	}
+	if a, ok := lookup(); ok {
+		return a, nil
+	}
+	fits := func(server string) bool {
+		prefix := folded(asset.ToolName(server)) + "__"
+		return strings.HasPrefix(folded(name), prefix[:min(len(prefix), maxName-9)])
+	}
+	_, failure := s.serverTools(ctx, fits)
+	if a, ok := lookup(); ok {
+		return a, nil
+	} else if failure != nil {
+		return a, failure
+	}
+	view, err := s.service.Servers(ctx)
+	if err != nil {
+		return address{}, err
+	}
+	for _, it := range view.Disk.Items {
+		if it.Kind == asset.KindServer && fits(it.Name) {
+			if _, err := s.route(ctx, it.Name); err != nil {
+				return address{}, err
+			}
+		}
+	}
+	return address{}, fault.New(fault.NotFound, "There is no tool %s.", redact.Quote(name))
+}
+
+func (s *Session) callServer(ctx context.Context, name string, arguments jsontext.Value, progress func(jsontext.Value)) ([]byte, error) {
+	a, err := s.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	var r route
+	allowed := func() error {
+		now, err := s.route(ctx, a.server)
+		switch {
+		case err != nil:
+			return err
+		case now.denies(a.tool):
+			return fault.New(fault.PolicyDenied, "A rule beside the server's definition denies the tool %s.", redact.Quote(a.tool))
+		case r.Version != "" && now.Version != r.Version:
+			return fault.New(fault.StaleVersion, "The server %s has changed while it started.", redact.Quote(a.server))
+		}
+		r = now
+		return nil
+	}
+	if err := allowed(); err != nil {
+		return nil, err
+	}
+	return s.Pool.Call(ctx, r.Route, mcp.Call{Tool: a.tool, Arguments: arguments, Progress: progress, Allowed: allowed})
+}
+
+// Test starts a server afresh, whatever failure is on record, and returns the names of its tools.
+func (s *Session) Test(ctx context.Context, server string) (string, []string, error) {
+	r, err := s.route(ctx, server)
+	if err != nil {
+		return "", nil, err
+	}
+	activity.WriteRuntime(s.service.Env, r.Version, activity.Idle, activity.Retry)
+	tools, err := s.Pool.Tools(ctx, r.Route, true)
+	names := []string{}
+	for _, t := range tools {
+		if !r.denies(t.Name) {
+			names = append(names, t.Name)
+		}
+	}
+	return r.Name, names, err
+}

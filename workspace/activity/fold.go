@@ -1,0 +1,121 @@
+package activity
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"obf-sidecar/workspace/place"
+)
+
+// A Node is one call, run of a server, or the like. Its key holds from its start to its end.
+type Node struct {
+	Key     string `json:"key"`
+	Session string `json:"session"`
+	Kind    Kind   `json:"kind"`
+	Title   string `json:"title"`
+	State   string `json:"state"` // running, done, failed, cancelled, or interrupted if its process is gone
+	Detail  string `json:"detail,omitempty"`
+	Started int64  `json:"started"`
+	Updated int64  `json:"updated"`
+
+	first, last int // the sequence numbers of its start, and of its newest update
+}
+
+// A Fold turns events into nodes. The order in which it gets them does not
+// matter, so older pages and live events give the same as one whole window.
+type Fold struct{ nodes map[string]*Node }
+
+// Add folds events in, and returns the nodes that they have changed.
+func (f *Fold) Add(events ...Event) []Node {
+	if f.nodes == nil {
+		f.nodes = map[string]*Node{}
+	}
+	touched := map[string]*Node{}
+	for _, e := range events {
+		key := e.Session + "/" + string(e.Kind) + "/" + e.ID
+		n := f.nodes[key]
+		if n == nil {
+			n = &Node{Key: key, Session: e.Session, Kind: e.Kind}
+			f.nodes[key] = n
+		}
+		if touched[key] = n; e.Title != "" {
+			n.Title, n.Started, n.first = e.Title, e.Time, e.Seq
+		}
+		if e.Seq > n.last {
+			n.State, n.Detail, n.Updated, n.last = cmp.Or(e.State, "running"), e.Detail, e.Time, e.Seq
+		}
+	}
+	return shown(touched)
+}
+
+// Nodes returns every node whose start is known, oldest first. The others wait for it.
+func (f *Fold) Nodes() []Node { return shown(f.nodes) }
+
+func shown(nodes map[string]*Node) []Node {
+	list := []Node{}
+	for _, n := range nodes {
+		if n.first > 0 {
+			list = append(list, *n)
+		}
+	}
+	slices.SortFunc(list, func(a, b Node) int {
+		return cmp.Or(cmp.Compare(a.Started, b.Started), strings.Compare(a.Session, b.Session), a.first-b.first)
+	})
+	return list
+}
+
+// A Reader follows the logs of a project. It is not safe for concurrent use.
+type Reader struct {
+	Fold
+	dir     string
+	offsets map[string]int64
+}
+
+// NewReader returns a reader that has read nothing.
+func NewReader(env *place.Env) *Reader { return &Reader{dir: Dir(env), offsets: map[string]int64{}} }
+
+// Poll reads what is new, and returns the nodes that have changed. A line that is not whole yet is left for later.
+func (r *Reader) Poll() []Node {
+	var events []Event
+	entries, _ := os.ReadDir(r.dir) // absent until the first event
+	for _, entry := range entries {
+		offset := r.offsets[entry.Name()]
+		if info, err := entry.Info(); err != nil || info.Size() <= offset || !info.Mode().IsRegular() {
+			continue
+		}
+		f, err := os.Open(filepath.Join(r.dir, entry.Name()))
+		if err != nil {
+			continue // pruned just now
+		}
+		text, _ := io.ReadAll(io.NewSectionReader(f, offset, 2*maxFile)) // what was read is used
+		f.Close()
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+		r.offsets[entry.Name()] += int64(len(text))
+		for line := range bytes.Lines(text) {
+			var e Event
+			if json.Unmarshal(line, &e) == nil {
+				events = append(events, e)
+			}
+		}
+	}
+	return Settled(r.Add(events...))
+}
+
+// Settled marks the nodes that will never end, because their process is gone.
+func Settled(nodes []Node) []Node {
+	for i, n := range nodes {
+		number, _, _ := strings.Cut(n.Session, "-")
+		if pid, _ := strconv.Atoi(number); n.State == "running" && !alive(pid) {
+			nodes[i].State = "interrupted"
+		}
+	}
+	return nodes
+}

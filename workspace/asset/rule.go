@@ -1,0 +1,28 @@
+package asset
+
+import (
+	"strings"
+
+	"github.com/git-pkgs/gitignore"
+)
+
+// Matches reports whether the patterns of a rule take in a path from the project's root.
+func (i *Instruction) Matches(path string) bool {
+	matcher := gitignore.New("")
+	for _, pattern := range i.Paths {
+		matcher.AddPatterns([]byte(strings.Join(expandBraces(pattern, nil), "\n")), "")
+	}
+	return matcher.Match(path)
+}
+
+func expandBraces(pattern string, into []string) []string {
+	before, rest, opens := strings.Cut(pattern, "{")
+	group, after, closes := strings.Cut(rest, "}")
+	if !opens || !closes || len(into) > 256 {
+		return append(into, pattern)
+	}
+	for option := range strings.SplitSeq(group, ",") {
+		into = expandBraces(before+option+after, into)
+	}
+	return into
+}

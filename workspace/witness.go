@@ -1,0 +1,73 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/settings"
+)
+
+// A witness vouches for the servers of a view: it has the identity of every file
+// that decides them, taken before the scan that made the view.
+type witness struct {
+	view  *View
+	paths []string
+	infos []os.FileInfo // nil where there was nothing
+}
+
+// Servers returns a view whose servers are true to the disk at this moment. It
+// never waits for a file event, and scans only if a file that decides them has changed.
+func (s *Service) Servers(ctx context.Context) (*View, error) {
+	w := s.witness.Load()
+	if w != nil && w.holds() {
+		return w.view, nil
+	}
+	view, err := s.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w = &witness{paths: s.deciding(view)}
+	for _, path := range w.paths {
+		info, _ := os.Stat(path) // whatever the error, the scan finds nothing there either
+		w.infos = append(w.infos, info)
+	}
+	start := time.Now()
+	if w.view, err = s.await(ctx, false, func(w *work) { w.disk, w.exact = true, true }); err != nil {
+		return nil, err
+	}
+	young := slices.ContainsFunc(w.infos, func(info os.FileInfo) bool { return info != nil && !discovery.Settled(info, start) })
+	if !young && len(w.view.Disk.Stale) == 0 && slices.Equal(w.paths, s.deciding(w.view)) {
+		s.witness.Store(w)
+	}
+	return w.view, nil
+}
+
+func (s *Service) deciding(view *View) []string {
+	paths := append(s.Store.Files(), settings.Files(s.Env)...)
+	for _, reads := range view.reads {
+		paths = append(paths, reads.Configs...)
+	}
+	for _, it := range view.Disk.Items {
+		if it.Kind == asset.KindServer {
+			paths = append(paths, it.Looked...)
+			for _, f := range it.Files() {
+				paths = append(paths, f.Path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (w *witness) holds() bool {
+	for i, path := range w.paths {
+		if now, _ := os.Stat(path); (now != nil || w.infos[i] != nil) && !discovery.Same(w.infos[i], now) {
+			return false
+		}
+	}
+	return true
+}
