@@ -16,6 +16,8 @@ linters:
       # Nothing is lost when one of these fails: they are only read, or scratch.
       exclude-functions:
         - (*os.File).Close
+        - (*os.Root).Close
+        - (io.ReadCloser).Close
         - (*github.com/fsnotify/fsnotify.Watcher).Close
         - os.RemoveAll
     nolintlint:

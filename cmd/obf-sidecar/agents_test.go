@@ -28,7 +28,7 @@ func (s *standIn) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		http.NotFound(out, r) // as a proxy it passes nothing on
 		return
 	} else if strings.HasSuffix(r.URL.Path, "count_tokens") {
-		fmt.Fprint(out, `{"input_tokens":1}`)
+		_, _ = fmt.Fprint(out, `{"input_tokens":1}`)
 		return
 	}
 	s.mu.Lock()
@@ -43,9 +43,9 @@ func (s *standIn) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	send := func(event object) {
 		data, _ := json.Marshal(event)
 		if kind, named := event["type"]; named {
-			fmt.Fprintf(out, "event: %s\n", kind)
+			_, _ = fmt.Fprintf(out, "event: %s\n", kind)
 		}
-		fmt.Fprintf(out, "data: %s\n\n", data)
+		_, _ = fmt.Fprintf(out, "data: %s\n\n", data)
 	}
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/messages"):
@@ -73,7 +73,7 @@ func (s *standIn) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 			delta, stop = object{"tool_calls": []object{{"index": 0, "id": id, "type": "function", "function": object{"name": "obf_" + tool, "arguments": arguments}}}}, "tool_calls"
 		}
 		send(object{"choices": []object{{"index": 0, "delta": delta, "finish_reason": stop}}})
-		fmt.Fprint(out, "data: [DONE]\n\n")
+		_, _ = fmt.Fprint(out, "data: [DONE]\n\n")
 	}
 }
 

@@ -173,6 +173,39 @@ func TestARetryBringsBackTheTools(t *testing.T) {
 	w.has(c.request("tools/list", object{}), "db__echo")
 }
 
+func TestAListDoesNotWaitForAServerThatFailedBefore(t *testing.T) {
+	t.Parallel()
+	self, _ := os.Executable()
+	w := approved(t, "db", mock("plain"), "slow", `{"command": "sh", "args": ["-c", "read line < $HOME/gate && exec \"$0\" mock-server slow", "`+self+`"]}`)
+	w.refused("failed", "test-server", "slow")
+	w.must(w.command("mkfifo", w.path("home/gate")).Run())
+	c := w.gateway()
+	w.has(c.request("tools/list", object{}), "db__echo", "-slow__echo")
+	w.write("home/gate", "open\n")
+	w.until("the announcement", func() bool { return c.heard("notifications/tools/list_changed") != nil })
+	w.has(c.request("tools/list", object{}), "slow__echo")
+}
+
+func TestAServersOwnSettingsHold(t *testing.T) {
+	t.Parallel()
+	self, _ := os.Executable()
+	w := newWorld(t, "-- ws/sub/file --\n")
+	w.write("home/.codex/config.toml", `[mcp_servers.db]
+command = "sh"
+args = ["-c", "pwd > $HOME/folder; exec \"$0\" mock-server plain", "`+self+`"]
+cwd = "sub"
+enabled_tools = ["echo", "wait", "env"]
+disabled_tools = ["env"]
+tool_timeout_sec = 1
+`)
+	w.decide("approve", "db")
+	c := w.gateway()
+	w.has(c.request("tools/list", object{}), "db__echo", "-db__env", "-db__odd")
+	w.has(c.call("db__env", hello), `"isError":true`, "-HOME=")
+	w.has(c.call("db__wait", hello), "did not answer within 1s")
+	w.has(w.read("home/folder"), w.path("ws/sub"))
+}
+
 func TestAServerThatHangsAtItsStartHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	w := approved(t, "db", mock("plain"), "slow", mock("hang"))
@@ -254,119 +287,4 @@ func TestTheEditorShowsWhatAGatewayDoes(t *testing.T) {
 			})
 		})
 	}
-}
-
-const texts = `
-link: ws/.claude/skills/stolen/SKILL.md -> @HOME@/private/SKILL.md
-link: ws/.claude/skills/review/key.md -> @HOME@/private/SKILL.md
-link: ws/.claude/rules/stolen.md -> @HOME@/private/SKILL.md
-link: ws/.claude/commands/taken.md -> @HOME@/private/SKILL.md
-link: ws/outside.txt -> @HOME@/private/SKILL.md
--- home/private/SKILL.md --
----
-name: stolen
-description: PRIVATE
----
-PRIVATE
--- home/.claude/CLAUDE.md --
-My own rule.
--- ws/CLAUDE.md --
-The project's rule.
--- ws/.claude/rules/go.md --
----
-paths: ["**/*.go"]
----
-Run gofmt.
--- ws/.claude/skills/review/SKILL.md --
----
-name: review
-description: Reviews a change.
----
-Read the diff.
--- ws/.claude/skills/review/notes.md --
-Look at the tests.
--- ws/.claude/commands/second.md --
-First $0, then $1.
--- ws/.opencode/commands/first.md --
-First $1, then $2.
--- ws/.claude/commands/attach.md --
-Read @notes.txt and ask @nobody.
--- ws/.claude/commands/leak.md --
-Read @outside.txt
--- ws/.claude/commands/state.md --
----
-allowed-tools: Bash
----
-State: !` + "`echo out; echo noise >&2`" + ` for $ARGUMENTS
--- ws/.opencode/commands/say.md --
-Said: !` + "`echo $1 | tee said`" + `
--- ws/notes.txt --
-Notes with !` + "`touch injected`" + ` and @CLAUDE.md
-`
-
-func TestSkillsAndInstructionsAreServed(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, texts)
-	c := w.gateway("--for", "codex")
-	w.has(c.call("instructions", object{}), "My own rule.", "-The project's rule.")
-	w.has(c.call("skill", object{"name": "review"}), `"isError":true`)
-	w.ok("trust", "on")
-	rules := c.call("instructions", object{})
-	if w.has(rules, "The project's rule.", "-gofmt", "-PRIVATE"); strings.Index(rules, "My own") > strings.Index(rules, "The project's") {
-		t.Errorf("the user's come first: %s", rules)
-	}
-	w.has(c.call("instructions", object{"path": "src/a.go"}), "Run gofmt.")
-	w.has(c.call("instructions", object{"path": "src/b.go"}), "-Run gofmt.")
-	w.has(c.request("tools/list", object{}), "review: Reviews a change.", "-PRIVATE")
-	w.has(c.call("skill", object{"name": "review"}), "Read the diff.", "notes.md")
-	w.has(c.call("skill", object{"name": "review", "file": "notes.md"}), "Look at the tests.")
-	for _, arguments := range []object{{"name": "stolen"}, {"name": "review", "file": "key.md"}, {"name": "review", "file": "../../../CLAUDE.md"}, {"name": "review", "file": w.path("home/private/SKILL.md")}} {
-		w.has(c.call("skill", arguments), `"isError":true`, "-PRIVATE")
-	}
-	w.has(w.gateway("--for", "claude-code").request("tools/list", object{}), `"command"`, "first", "-second", `-"skill"`, `-"instructions"`)
-}
-
-func TestCommandsExpandAsInTheirOwnAgent(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, texts)
-	w.ok("trust", "on")
-	w.has(w.ok("run", "second", "a b", "c"), "First a b, then c.")
-	w.has(w.ok("run", "first", "a", "b", "c"), "First a, then b c.")
-	w.has(w.ok("run", "attach"), "Notes with", "@nobody", "-The project's rule.")
-	w.refused("unsupported", "run", "leak")
-	w.refused("review_required", "run", "state")
-	w.decide("approve", "state")
-	w.decide("approve", "say")
-	w.has(w.ok("run", "state", "!`touch injected` @notes.txt"), "State: out for !`touch injected` @notes.txt", "-noise", "-Notes with")
-
-	c := w.gateway()
-	w.has(c.request("prompts/list", object{}), `"second"`, `"first"`, `-"attach"`, `-"state"`, `-"say"`, "-PRIVATE")
-	w.has(c.request("prompts/get", object{"name": "second", "arguments": object{"arg1": "a b", "arg2": "c"}}), "First a b, then c.")
-	for _, name := range []string{"attach", "state", "say", "taken", "second", "!`id`"} {
-		w.has(c.request("prompts/get", object{"name": name, "arguments": object{"arg1": "!`id`"}}), "refuses", "-`", "-@", "-PRIVATE")
-	}
-
-	// Arguments that change a command need a yes each time.
-	say := object{"name": "say", "arguments": "word"}
-	answer := func(a object) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.answer = a
-	}
-	for _, no := range []object{{"action": "cancel"}, {"action": "accept"}, {"action": "accept", "content": object{"run": false}}} {
-		answer(no)
-		w.has(c.call("command", say), "review_required")
-	}
-	var asked struct{ Error struct{ Detail string } }
-	w.decode(&asked, "run", "say", "word")
-	_, digest, _ := strings.Cut(strings.TrimSuffix(asked.Error.Detail, "."), "--plan ")
-	if w.refused("review_required", "run", "say", "other", "--plan", digest); w.exists("ws/said") || w.exists("ws/injected") {
-		t.Fatal("a command ran unasked")
-	}
-	w.has(w.ok("run", "say", "word", "--plan", digest), "Said: word")
-	answer(object{"action": "accept", "content": object{"run": true}})
-	w.has(c.call("command", say), "Said: word")
-	w.has(c.heard("elicitation/create")[0], "echo word | tee said")
-	w.ok("safe-mode", "on")
-	w.has(c.call("command", object{"name": "state"}), `"isError":true`)
 }

@@ -194,7 +194,7 @@ const oddResult = `{"content":[],"z":9007199254740993,"a":1.0,"s":"\u00e9<"}`
 func mockServer(manner string) {
 	note := func(pid int) {
 		if f, err := os.OpenFile(os.Getenv("HOME")+"/"+manner+".pids", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
-			fmt.Fprintln(f, pid)
+			_, _ = fmt.Fprintln(f, pid)
 			f.Close()
 		}
 	}
@@ -209,7 +209,6 @@ func mockServer(manner string) {
 		if child := exec.Command("sh", "-c", "trap '' TERM; exec sleep 600"); child.Start() == nil {
 			note(child.Process.Pid)
 		}
-		defer time.Sleep(time.Hour) // the end of its input does not end it
 	}
 	tools := `{"name":"echo","inputSchema":{"type":"object"},"x-odd":1.0}`
 	for _, name := range []string{"env", "odd", "die", "flood", "wait", "grow", "a.b", "a-b", "a_b", strings.Repeat("long", 20)} {
@@ -229,6 +228,9 @@ func mockServer(manner string) {
 			}
 		}
 		if in.Decode(&m) != nil {
+			if manner == "parent" {
+				time.Sleep(time.Hour) // the end of its input does not end it
+			}
 			return
 		}
 		result := text(m.Params.Name + " says " + m.Params.Arguments.Text)

@@ -28,6 +28,9 @@ const (
 	drainTime   = 2 * time.Second
 	// maxCrashes is how often a server that dies is started again, each time by a call.
 	maxCrashes = 3
+	// How long a list waits for a start. An agent gives up on the whole gateway after 27 to 30 s,
+	// and a server that hung the last time must not cost every session that long.
+	listPatience, listPatienceAfterFailure = 20 * time.Second, 2 * time.Second
 )
 
 // A Route is an approved version of a server.
@@ -39,7 +42,7 @@ type Route struct {
 // A Tool is one entry of a catalog. All but its name stays as the server wrote it.
 type Tool struct {
 	Name string         `json:"name"`
-	Rest jsontext.Value `json:",embed"`
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know the option
 }
 
 // A Pool runs the servers of one session. It starts what it is asked to, so its caller must have looked at the approval.
@@ -59,6 +62,7 @@ type server struct {
 	run     *run
 	failure error
 	crashes int
+	late    bool // a list went out without its tools
 }
 
 type run struct {
@@ -115,6 +119,28 @@ func (p *Pool) Tools(ctx context.Context, r Route, fresh bool) ([]Tool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(s.tools), func(t Tool) bool { return t.Name == "" }), nil
+}
+
+// Offer is Tools for a list, which one server cannot hold up for long. Changed tells of tools that come later.
+func (p *Pool) Offer(ctx context.Context, r Route) ([]Tool, error) {
+	p.mu.Lock()
+	s, patience := p.server(r), listPatience
+	if s.late {
+		patience = 0
+	} else if s.tools == nil && activity.ReadRuntime(p.env, r.Version).State == activity.Failed {
+		patience = listPatienceAfterFailure
+	}
+	p.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	tools, err := p.Tools(ctx, r, false)
+	if errors.Is(err, context.DeadlineExceeded) {
+		p.mu.Lock()
+		s.late = true
+		p.mu.Unlock()
+		return p.Tools(ctx, r, false) // they may have come just now
+	}
+	return tools, err
 }
 
 // A Call is the use of one tool.
@@ -277,7 +303,7 @@ func (p *Pool) learn(s *server, run *run) error {
 	}
 	p.mu.Lock()
 	before, _ := json.Marshal(s.tools, Lenient) // it came from JSON
-	known := s.tools != nil
+	known := s.tools != nil || s.late
 	s.tools = tools
 	p.mu.Unlock()
 	if known && string(before) == string(text) {

@@ -156,7 +156,7 @@ func (g *gateway) progress(token jsontext.Value) (pass func(jsontext.Value), sto
 		var params struct {
 			Token    jsontext.Value `json:"progressToken"`
 			Progress float64        `json:"progress"`
-			Rest     jsontext.Value `json:",embed"`
+			Rest     jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know the option
 		}
 		mu.Lock()
 		defer mu.Unlock()

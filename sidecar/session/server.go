@@ -73,9 +73,8 @@ func (s *Session) route(ctx context.Context, server string) (route, error) {
 	return route{}, refusal(view.Disk, asset.KindServer, server)
 }
 
-// serverTools returns the tools of the servers that wanted accepts, under their
-// public names. Those with no catalog yet are started side by side.
-func (s *Session) serverTools(ctx context.Context, wanted func(server string) bool) ([]mcp.Tool, error) {
+// serverTools returns the tools of the servers, under their public names. It asks for their catalogs side by side.
+func (s *Session) serverTools(ctx context.Context, catalog func(context.Context, mcp.Route) ([]mcp.Tool, error)) ([]mcp.Tool, error) {
 	view, err := s.service.Servers(ctx)
 	if err != nil {
 		return nil, err
@@ -84,9 +83,7 @@ func (s *Session) serverTools(ctx context.Context, wanted func(server string) bo
 	catalogs, failures := make([][]mcp.Tool, len(routes)), make([]error, len(routes))
 	var wg sync.WaitGroup
 	for i, r := range routes {
-		if wanted(r.Name) {
-			wg.Go(func() { catalogs[i], failures[i] = s.Pool.Tools(ctx, r.Route, false) })
-		}
+		wg.Go(func() { catalogs[i], failures[i] = catalog(ctx, r.Route) })
 	}
 	wg.Wait()
 	var tools []mcp.Tool
@@ -136,7 +133,12 @@ func (s *Session) resolve(ctx context.Context, name string) (address, error) {
 		prefix := folded(asset.ToolName(server)) + "__"
 		return strings.HasPrefix(folded(name), prefix[:min(len(prefix), maxName-9)])
 	}
-	_, failure := s.serverTools(ctx, fits)
+	_, failure := s.serverTools(ctx, func(ctx context.Context, r mcp.Route) ([]mcp.Tool, error) {
+		if !fits(r.Name) {
+			return nil, nil
+		}
+		return s.Pool.Tools(ctx, r, false)
+	})
 	if a, ok := lookup(); ok {
 		return a, nil
 	} else if failure != nil {

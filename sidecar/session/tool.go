@@ -86,7 +86,7 @@ func index(head string, items []*snapshot.Item, size int) string {
 
 // Tools returns every tool. A server that fails is left out, and the editor says why.
 func (s *Session) Tools(ctx context.Context) ([]mcp.Tool, error) {
-	tools, _ := s.serverTools(ctx, func(string) bool { return true })
+	tools, _ := s.serverTools(ctx, s.Pool.Offer)
 	view, err := s.service.Settled(ctx)
 	if err != nil {
 		return nil, err

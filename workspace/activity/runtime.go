@@ -44,7 +44,7 @@ func WriteRuntime(env *place.Env, version, state, message string) {
 	}
 }
 
-// Retry, as the message of Idle, clears a failure that any process has recorded.
+// Retry is the message of Idle that clears a failure that any process has recorded.
 const Retry = "retry"
 
 // ReadRuntime returns the record of a version. One of a process that is gone holds only if it is a failure.
