@@ -150,6 +150,22 @@ func TestTextIsServedTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestRequestsThatArePipedInAreAllAnswered(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, texts)
+	w.ok("trust", "on")
+	cmd := w.command(binary, "gateway")
+	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"claude-code","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+not a message
+{"jsonrpc":"2.0","id":2,"method":"tools/list"}
+{"jsonrpc":"2.0","id":3,"method":"prompts/list"}
+{"jsonrpc":"2.0","id":4,"method":"no/such"}`)
+	out, err := cmd.Output()
+	w.must(err)
+	w.has(string(out), `"id":1,"result"`, `"id":2,"result"`, `"id":3,"result"`, `"id":4,"error"`, `"first"`, "-second")
+}
+
 func TestAProjectCannotPointOutsideItself(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, `

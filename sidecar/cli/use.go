@@ -52,7 +52,7 @@ func (a *app) connect() *cobra.Command {
 		Use: "connect " + strings.Join(agents, "|"), Short: "Print the entry that registers the gateway with an agent",
 		Example: "  obf-sidecar connect codex >> ~/.codex/config.toml", ValidArgs: agents, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: run(a, sidecar.Connect, func(words []string) (sidecar.ConnectArgs, error) { return sidecar.ConnectArgs{Agent: words[0]}, nil }, func(e *sidecar.Entry) {
-			_, _ = os.Stderr.WriteString("Add this to " + e.File + ", and restart the agent. Do it again when you approve a server that needs another variable.\n") // only advice
+			_, _ = os.Stderr.WriteString("Add this to " + e.File + ", and restart the agent. Replace it when you approve a server that needs another variable.\n") // only advice
 			a.printf("\n%s", e.Text)
 		}),
 	}

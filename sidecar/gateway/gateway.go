@@ -28,11 +28,15 @@ type gateway struct {
 	session *session.Session
 	tap     *mcp.Tap
 	work    sync.WaitGroup
+	// greeted is closed unless initialize is under way. Only the read loop uses the field.
+	greeted chan struct{}
 
 	mu      sync.Mutex
 	peer    *sdk.ServerSession
 	node    *activity.Span
 	cancels map[jsonrpc.ID]context.CancelFunc
+	// owed has the requests that the SDK has yet to answer, each with a channel that is closed then.
+	owed map[jsonrpc.ID]chan struct{}
 	// told is what the client last listed, by the notification that says that it has changed.
 	told map[string]string
 }
@@ -41,7 +45,8 @@ type gateway struct {
 func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Config, caller string) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	g := &gateway{ctx: ctx, caller: caller, cancels: map[jsonrpc.ID]context.CancelFunc{}, told: map[string]string{}}
+	g := &gateway{ctx: ctx, caller: caller, cancels: map[jsonrpc.ID]context.CancelFunc{}, owed: map[jsonrpc.ID]chan struct{}{}, told: map[string]string{}, greeted: make(chan struct{})}
+	close(g.greeted)
 	ready := make(chan struct{})
 	config.Publish = func(view *workspace.View) {
 		<-ready
@@ -53,7 +58,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Co
 	g.session.SetCaller(caller)
 	g.session.Pool.Changed = func() { g.notify(toolsChanged, nil) }
 	ended := make(chan error, 1)
-	g.tap = &mcp.Tap{Connection: mcp.NewLink(in, out, func() {}), Take: g.take, Ended: func(err error) { ended <- err }}
+	g.tap = &mcp.Tap{Connection: ledger{mcp.NewLink(in, out, func() {}), g}, Take: g.take, Ended: func(err error) {
+		g.finish() // before the SDK hears of the end, and drops what it has
+		ended <- err
+	}}
 	close(ready)
 
 	server := sdk.NewServer(&sdk.Implementation{Name: mcp.Name, Version: sidecar.Version()}, &sdk.ServerOptions{
@@ -66,7 +74,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Co
 		select {
 		case <-ctx.Done():
 		case err = <-ended:
-			g.finish()
 		}
 	}
 	stop(nil)
@@ -78,6 +85,37 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Co
 	g.mu.Unlock()
 	if g.session.Close(); errors.Is(err, io.EOF) {
 		return nil
+	}
+	return err
+}
+
+// owe notes a request that is left to the SDK.
+func (g *gateway) owe(r *jsonrpc.Request) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.owed[r.ID] != nil {
+		return
+	}
+	g.work.Add(1)
+	if g.owed[r.ID] = make(chan struct{}); r.Method == "initialize" {
+		g.greeted = g.owed[r.ID]
+	}
+}
+
+// A ledger notes the answers to those.
+type ledger struct {
+	sdk.Connection
+	g *gateway
+}
+
+func (l ledger) Write(ctx context.Context, m jsonrpc.Message) error {
+	err := l.Connection.Write(ctx, m)
+	l.g.mu.Lock()
+	defer l.g.mu.Unlock()
+	if r, ok := m.(*jsonrpc.Response); ok && l.g.owed[r.ID] != nil {
+		close(l.g.owed[r.ID])
+		delete(l.g.owed, r.ID)
+		l.g.work.Done()
 	}
 	return err
 }

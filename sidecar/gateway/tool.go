@@ -50,14 +50,19 @@ func (g *gateway) take(m jsonrpc.Message) bool {
 		// Every client then falls back to initialize at once.
 		g.reply(r.ID, nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "begin with initialize"})
 		return true
-	case !r.IsCall() || r.Method != "tools/list" && r.Method != "tools/call":
+	case !r.IsCall():
+		return false
+	case r.Method != "tools/list" && r.Method != "tools/call":
+		g.owe(r)
 		return false
 	}
 	ctx, cancel := context.WithCancel(g.ctx)
 	g.mu.Lock()
 	g.cancels[r.ID] = cancel
 	g.mu.Unlock()
+	greeted := g.greeted
 	g.work.Go(func() {
+		<-greeted // the handshake names the caller
 		answer := g.call
 		if r.Method == "tools/list" {
 			answer = g.list
