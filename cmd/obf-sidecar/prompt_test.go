@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -73,6 +74,26 @@ func TestSkillsAndInstructionsAreServed(t *testing.T) {
 		w.has(c.call("skill", arguments), `"isError":true`, "-PRIVATE")
 	}
 	w.has(w.gateway("--for", "claude-code").request("tools/list", object{}), `"command"`, "first", "-second", `-"skill"`, `-"instructions"`)
+}
+
+func TestOneSkillOfANameIsServedAndNoneInPart(t *testing.T) {
+	t.Parallel()
+	w := emptyWorld(t, "ws")
+	roots := []string{"ws/.claude", "ws/.codex", "ws/.cursor", "ws/.opencode", "ws/.agents", "home/.claude"}
+	for _, root := range roots {
+		w.write(root+"/skills/s/SKILL.md", "---\nname: s\ndescription: Does.\n---\nFrom "+root+".\n")
+	}
+	w.write("ws/.claude/skills/forks/SKILL.md", "---\ndescription: Forks.\ncontext: fork\n---\nText.\n")
+	w.write("ws/.claude/skills/manual/SKILL.md", "---\ndescription: Deploys.\ndisable-model-invocation: true\n---\nText.\n")
+	w.ok("trust", "on")
+	c := w.gateway()
+	w.has(c.request("tools/list", object{}), "s: Does.", "-forks", "-manual")
+	w.has(c.call("skill", object{"name": "forks"}), "limited", "-Text.")
+	w.has(c.call("skill", object{"name": "manual"}), "Only the user", "-Text.")
+	for _, root := range roots {
+		w.has(c.call("skill", object{"name": "s"}), "From "+root+".")
+		w.must(os.RemoveAll(w.path(root + "/skills/s")))
+	}
 }
 
 func TestCommandsExpandAsInTheirOwnAgent(t *testing.T) {
