@@ -79,7 +79,7 @@ func TestSkillsAndInstructionsAreServed(t *testing.T) {
 func TestOneSkillOfANameIsServedAndNoneInPart(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t, "ws")
-	roots := []string{"ws/.claude", "ws/.codex", "ws/.cursor", "ws/.opencode", "ws/.agents", "home/.claude"}
+	roots := []string{"ws/.claude", "ws/.codex", "ws/.cursor", "ws/.opencode", "ws/.agents", "home/.codex"}
 	for _, root := range roots {
 		w.write(root+"/skills/s/SKILL.md", "---\nname: s\ndescription: Does.\n---\nFrom "+root+".\n")
 	}
@@ -94,6 +94,11 @@ func TestOneSkillOfANameIsServedAndNoneInPart(t *testing.T) {
 		w.has(c.call("skill", object{"name": "s"}), "From "+root+".")
 		w.must(os.RemoveAll(w.path(root + "/skills/s")))
 	}
+	// Claude Code prefers the personal one, but the project's is OpenCode's too.
+	for _, root := range []string{"ws/.claude", "home/.claude"} {
+		w.write(root+"/skills/s/SKILL.md", "---\nname: s\ndescription: Does.\n---\nFrom "+root+".\n")
+	}
+	w.has(c.call("skill", object{"name": "s"}), "From ws/.claude.")
 }
 
 func TestCommandsExpandAsInTheirOwnAgent(t *testing.T) {

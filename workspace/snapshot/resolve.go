@@ -105,17 +105,11 @@ func (s *Snapshot) settle(group []*Item) {
 
 // admit reports whether an item is a candidate. If not, it has its state.
 func (s *Snapshot) admit(it *Item, group []*Item) bool {
-	i := slices.IndexFunc(s.Owners, func(o *Owner) bool { return o.Kind == it.Kind })
-	// An agent may let the user's own hide the project's. A ranking has its own order.
-	hidden := it.Native == asset.Shadowed && it.Scope != asset.User && i >= 0 && s.Owners[i].Rivalry == Ranked &&
-		slices.ContainsFunc(group, func(other *Item) bool {
-			return other.Scope == asset.User && other.Ecosystem == it.Ecosystem && other.Native.Live() && other.At.File.Real != it.At.File.Real
-		})
-	if !it.Native.Live() && (it.Kept == 0 && !hidden || it.Def == nil) {
+	if !it.Native.Live() && (it.Kept == 0 || it.Def == nil) {
 		it.set(Discovered, it.Why.Code, it.Why.Message)
 		return false
 	}
-	if i >= 0 && it.Def != nil {
+	if i := slices.IndexFunc(s.Owners, func(o *Owner) bool { return o.Kind == it.Kind }); i >= 0 && it.Def != nil {
 		it.Owner = s.Owners[i]
 		it.Assessment = it.Owner.Assess(it.Asset)
 	} else {
