@@ -34,8 +34,8 @@ type Prompt struct {
 
 // Run expands a prompt command.
 var Run = Action[RunArgs, *Prompt]{Name: "obf.run", changes: true, run: func(ctx context.Context, s *workspace.Service, args RunArgs) (*Prompt, error) {
-	use := session.New(s)
-	defer use.Close()
+	use, end := session.Brief(ctx, s)
+	defer end()
 	var err error
 	prompt := &Prompt{SchemaVersion: SchemaVersion}
 	prompt.Text, err = use.Run(ctx, args.ID, args.Arguments, func(plan *session.Plan) bool {
@@ -64,8 +64,8 @@ type Result struct {
 
 // Call calls one tool, and stops its server again.
 var Call = Action[CallArgs, *Result]{Name: "obf.call", changes: true, run: func(ctx context.Context, s *workspace.Service, args CallArgs) (*Result, error) {
-	use := session.New(s)
-	defer use.Close()
+	use, end := session.Brief(ctx, s)
+	defer end()
 	if len(args.Arguments) == 0 {
 		args.Arguments = jsontext.Value("{}")
 	}
@@ -89,8 +89,8 @@ func (c *Catalog) String() string {
 
 // TestServer starts an approved server and lists its tools. It also lets every gateway try one again that has failed.
 var TestServer = Action[ShowArgs, *Catalog]{Name: "obf.testServer", changes: true, run: func(ctx context.Context, s *workspace.Service, args ShowArgs) (*Catalog, error) {
-	use := session.New(s)
-	defer use.Close()
+	use, end := session.Brief(ctx, s)
+	defer end()
 	name, tools, err := use.Test(ctx, args.ID)
 	return &Catalog{SchemaVersion, name, tools}, err
 }}

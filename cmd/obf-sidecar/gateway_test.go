@@ -101,6 +101,32 @@ func TestTheVeryNextCallIsRefused(t *testing.T) {
 	}
 }
 
+func TestWhatRunsIsStoppedInAnyProcess(t *testing.T) {
+	self, _ := os.Executable()
+	for name, c := range map[string]struct{ use, withdraw []string }{
+		"a call, by safe mode":    {[]string{"call", "db__wait"}, []string{"safe-mode", "on"}},
+		"a call, by a revocation": {[]string{"call", "db__wait"}, []string{"revoke", "db"}},
+		"a shell, by safe mode":   {[]string{"run", "slow"}, []string{"safe-mode", "on"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := approved(t, "db", mock("hang-in-call"))
+			w.write("ws/.opencode/commands/slow.md", "!`touch $HOME/waiting; '"+self+"' mock-server hang`\n")
+			w.decide("approve", "slow")
+			var said strings.Builder
+			cmd := w.command(binary, c.use...)
+			cmd.Stderr = &said
+			w.must(cmd.Start())
+			defer time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+			w.until("the start", func() bool { return w.exists("home/waiting") })
+			w.ok(c.withdraw...)
+			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(said.String(), "stopped") {
+				t.Fatalf("%v: %s", cmd.ProcessState, &said)
+			}
+		})
+	}
+}
+
 func TestServersGetOnlyWhatTheyDeclareAndNoSecretIsKept(t *testing.T) {
 	t.Parallel()
 	const secret, literal, argument = "planted-by-variable", "planted-in-the-file", "planted-in-a-call"
@@ -149,7 +175,7 @@ func TestABadServerCostsOnlyItself(t *testing.T) {
 	c.call("frail__die", hello)
 	w.until("the failure", func() bool { return strings.Contains(w.ok("check", "--format", "json"), "exit status 4") })
 	w.has(c.call("frail__echo", hello), "has failed")
-	w.has(w.ok("retry", "frail"), "11 tools")
+	w.has(w.ok("retry", "frail"), "12 tools")
 	w.has(c.call("frail__echo", hello), "echo says hello")
 
 	// A call that never ends holds up no other, and can be cancelled.
@@ -256,6 +282,11 @@ func TestToolsPassAsTheyAre(t *testing.T) {
 			t.Errorf("%s is too long", name)
 		}
 	}
+	for _, method := range []string{"roots/list", "sampling/createMessage", "elicitation/create"} {
+		if w.has(c.call("db__ask", object{"text": method}), "passes on only tools"); c.heard(method) != nil {
+			t.Errorf("%s has reached the agent", method)
+		}
+	}
 	c.call("db__grow", hello)
 	w.until("the announcement", func() bool { return c.heard("notifications/tools/list_changed") != nil })
 	w.has(c.request("tools/list", object{}), "db__grown")
@@ -274,7 +305,7 @@ func TestTheEditorShowsWhatAGatewayDoes(t *testing.T) {
 	e.awaitCode("ws/.mcp.json", "server-failed")
 	e.await("the call", func() bool { return strings.Contains(e.activity, `"db__echo"`) })
 	e.do(e.action("ws/.mcp.json", `"db"`, "Test the server").Command)
-	e.await("the tools", func() bool { return strings.Contains(strings.Join(e.messages, "\n"), "has 11 tools: echo, env") })
+	e.await("the tools", func() bool { return strings.Contains(strings.Join(e.messages, "\n"), "has 12 tools: echo, env") })
 	for want, command := range map[string]invocation{
 		"db__echo: done": {Command: "obf.activity", Arguments: []object{{}}},
 		"Greet Ada.":     {Command: "obf.run", Arguments: []object{{"id": "greet", "arguments": "Ada"}}},

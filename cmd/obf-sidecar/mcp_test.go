@@ -211,7 +211,7 @@ func mockServer(manner string) {
 		}
 	}
 	tools := `{"name":"echo","inputSchema":{"type":"object"},"x-odd":1.0}`
-	for _, name := range []string{"env", "odd", "die", "flood", "wait", "grow", "a.b", "a-b", "a_b", strings.Repeat("long", 20)} {
+	for _, name := range []string{"env", "odd", "die", "flood", "wait", "grow", "a.b", "a-b", "a_b", strings.Repeat("long", 20), "ask"} {
 		tools += fmt.Sprintf(`,{"name":%q,"inputSchema":{"type":"object"}}`, name)
 	}
 	text := func(s string) string {
@@ -252,6 +252,11 @@ func mockServer(manner string) {
 		case "tools/call wait":
 			_ = os.WriteFile(os.Getenv("HOME")+"/waiting", nil, 0o600)
 			continue
+		case "tools/call ask":
+			fmt.Printf(`{"jsonrpc":"2.0","id":"q","method":%q,"params":{}}`+"\n", m.Params.Arguments.Text)
+			var answer json.RawMessage
+			_ = in.Decode(&answer) // the test misses it then
+			result = text(string(answer))
 		case "tools/call grow":
 			tools += `,{"name":"grown","inputSchema":{"type":"object"}}`
 			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)

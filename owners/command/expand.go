@@ -142,8 +142,8 @@ func (e *Expansion) Run(ctx context.Context, allowed func() error) (string, erro
 			return "", err
 		}
 		text, err := process.Output(ctx, process.Spec{Dir: e.Dir, Words: append(slices.Clone(e.Shell), line), Env: env}, shellTimeout, maxOutput)
-		if errors.Is(err, context.Canceled) {
-			return "", err
+		if ctx.Err() != nil {
+			return "", context.Cause(ctx)
 		} else if err != nil && (e.def.Syntax.Strict || !errors.Is(err, process.ErrFailed)) {
 			return "", fault.New(fault.Failed, "Shell command %d of %d did not succeed: %v.", i+1, len(e.Commands), err)
 		}

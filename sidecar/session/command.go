@@ -56,13 +56,15 @@ func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot
 	}
 	node := s.Log.Start(activity.Command, it.Name)
 	defer func() { node.End(err) }()
-	ctx, cancel := context.WithCancel(ctx)
-	stop := func() { cancel() }
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := func() {
+		cancel(fault.New(fault.Refused, "Safe mode has stopped the command %s.", redact.Quote(it.Name)))
+	}
 	s.mu.Lock()
 	s.shells[&stop] = struct{}{}
 	s.mu.Unlock()
 	defer func() {
-		cancel()
+		cancel(nil)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.shells, &stop)

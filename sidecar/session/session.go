@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"obf-sidecar/owners/mcp"
 	"obf-sidecar/workspace"
@@ -35,6 +36,29 @@ func New(service *workspace.Service) *Session {
 	log := activity.NewLog(service.Env)
 	return &Session{service: service, Log: log, Pool: mcp.NewPool(service.Env, log),
 		names: map[string]address{}, joined: map[asset.Sum]bool{}, shells: map[*func()]struct{}{}}
+}
+
+// Brief returns the session of one action, and how to end it. Nothing publishes
+// to such a session, so it looks by itself for what has to stop.
+func Brief(ctx context.Context, service *workspace.Service) (s *Session, end func()) {
+	s = New(service)
+	ctx, stop := context.WithCancel(ctx)
+	go func() {
+		for tick := time.Tick(100 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			if view, err := service.Servers(ctx); err == nil {
+				s.Follow(view.Disk)
+			}
+		}
+	}()
+	return s, func() {
+		stop()
+		s.Close()
+	}
 }
 
 // SetCaller names the ecosystem at the other end.
