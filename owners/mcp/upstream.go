@@ -220,11 +220,12 @@ const maxTools = 4096
 
 // tools returns the server's tools, each as the server spelt it.
 func (u *upstream) tools() ([]Tool, error) {
-	ctx, cancel := context.WithTimeout(u.ctx, cmp.Or(u.route.Def.CatalogTimeout, u.route.Def.StartTimeout, startTimeout))
+	patience := cmp.Or(u.route.Def.CatalogTimeout, u.route.Def.StartTimeout, startTimeout)
+	ctx, cancel := context.WithTimeout(u.ctx, patience) // for all pages together
 	defer cancel()
 	tools, cursor := []Tool{}, ""
 	for range maxTools {
-		result, err := u.request(ctx, cmp.Or(u.route.Def.CatalogTimeout, u.route.Def.StartTimeout, startTimeout), "tools/list", func(string) []byte { return Object("cursor", cursor) }, nil)
+		result, err := u.request(ctx, patience, "tools/list", func(string) []byte { return Object("cursor", cursor) }, nil)
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			return tools, nil
 		} else if ok {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +75,7 @@ func shown(nodes map[string]*Node) []Node {
 
 // A Reader follows the logs of a project. It is not safe for concurrent use.
 type Reader struct {
-	Fold
+	fold    Fold
 	dir     string
 	offsets map[string]int64
 }
@@ -106,11 +107,14 @@ func (r *Reader) Poll() []Node {
 			}
 		}
 	}
-	return Settled(r.Add(events...))
+	changed := r.fold.Add(events...)
+	// An ended node gets no more events, and an editor reads on for days.
+	maps.DeleteFunc(r.fold.nodes, func(_ string, n *Node) bool { return n.State != "running" })
+	return settled(changed)
 }
 
-// Settled marks the nodes that will never end, because their process is gone.
-func Settled(nodes []Node) []Node {
+// settled marks the nodes that will never end, because their process is gone.
+func settled(nodes []Node) []Node {
 	for i, n := range nodes {
 		number, _, _ := strings.Cut(n.Session, "-")
 		if pid, _ := strconv.Atoi(number); n.State == "running" && !alive(pid) {

@@ -2,9 +2,13 @@ package activity
 
 import (
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
+
+	"obf-sidecar/workspace/place"
 )
 
 // history returns the events of three sessions that reuse each other's ids.
@@ -46,5 +50,26 @@ func TestReplacePrependAndAppendAgree(t *testing.T) {
 		if len(want) != started || !slices.Equal(paged.Nodes(), want) || !slices.Equal(live.Nodes(), want) || slices.ContainsFunc(want, func(n Node) bool { return told[n.Key] != n }) {
 			t.Fatalf("seed %d, %d nodes:\nreplace %v\nprepend %v\nappend  %v", seed, started, want, paged.Nodes(), live.Nodes())
 		}
+	}
+}
+
+func TestAReaderWaitsForAWholeLineAndKeepsOnlyWhatRuns(t *testing.T) {
+	env, err := place.New(t.TempDir(), []string{"HOME=" + t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	log, reader := NewLog(env), NewReader(env)
+	defer log.Close()
+	long := log.Start(Server, "db")
+	log.Start(Call, "echo").End(nil)
+	if err := os.WriteFile(filepath.Join(Dir(env), "torn.jsonl"), []byte(`{"session":"1","seq":1,"tit`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := reader.Poll(); len(got) != 2 || len(reader.fold.nodes) != 1 {
+		t.Fatalf("got %v, and %d are kept", got, len(reader.fold.nodes))
+	}
+	long.End(nil)
+	if got := reader.Poll(); len(got) != 1 || got[0].Title != "db" || got[0].State != "done" || len(reader.fold.nodes) != 0 {
+		t.Fatalf("got %v, and %d are kept", got, len(reader.fold.nodes))
 	}
 }
