@@ -19,8 +19,15 @@ var bans = map[string][]string{
 	"workspace/discovery": {"obf-sidecar/workspace/private"},
 	"diagnostics":         {"obf-sidecar/adapters/", "obf-sidecar/owners/", "obf-sidecar/sidecar", "go.lsp.dev/", "os", "net"},
 	"codeactions":         {"obf-sidecar/adapters/", "obf-sidecar/owners/", "obf-sidecar/sidecar", "go.lsp.dev/", "os", "net"},
-	"sidecar":             {"obf-sidecar/adapters/"},
+	"sidecar":             {"obf-sidecar/adapters/", "obf-sidecar/owners/"},
 	"sidecar/cli":         {"go.lsp.dev/"},
+}
+
+// excepted says what a package may import in spite of a ban. Only a session uses the owners.
+var excepted = map[string]string{
+	"obf-sidecar/sidecar/session": "obf-sidecar/owners/",
+	"obf-sidecar/sidecar/gateway": "obf-sidecar/owners/mcp",     // for its frames
+	"obf-sidecar/sidecar/cli":     "obf-sidecar/owners/process", // to be the reaper
 }
 
 func TestImportRules(t *testing.T) {
@@ -37,6 +44,9 @@ func TestImportRules(t *testing.T) {
 			}
 			governed[folder] = true
 			for _, imported := range words[1:] {
+				if prefix, ok := excepted[words[0]]; ok && strings.HasPrefix(imported, prefix) {
+					continue
+				}
 				if imported != "obf-sidecar/adapters/internal/kit" && slices.ContainsFunc(banned, func(ban string) bool { return strings.HasPrefix(imported, ban) }) {
 					t.Errorf("%s imports %s", words[0], imported)
 				}
