@@ -3,6 +3,7 @@
 package codeactions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -46,6 +47,12 @@ type Args struct {
 	Path         string            `json:"path,omitempty"`
 	Arguments    string            `json:"arguments,omitempty"`
 	Plan         string            `json:"plan,omitempty"`
+	Request      string            `json:"request,omitempty"`
+	Model        string            `json:"model,omitempty"`
+	Clear        bool              `json:"clear,omitzero"`
+	Preset       string            `json:"preset,omitempty"`
+	Line         int               `json:"line,omitzero"`
+	EndLine      int               `json:"endLine,omitzero"`
 }
 
 // A Place is where the user asks.
@@ -81,6 +88,7 @@ func For(snap *snapshot.Snapshot, at Place) []Action {
 	for _, it := range here[:min(len(here), 8)] {
 		start := len(actions)
 		actions = append(actions, uses(snap, it)...)
+		actions = append(actions, bindings(snap, it)...)
 		actions = append(actions, decisions(snap, it, at.Reviewed)...)
 		if i := slices.IndexFunc(at.Findings, func(f *finding.Finding) bool { return f.Asset == it.ID }); i >= 0 {
 			for j := range actions[start:] {
@@ -109,10 +117,10 @@ func named(it *snapshot.Item) string { return "the " + it.Kind.Noun() + " " + re
 
 func uses(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 	switch {
-	case it.State.Serves() && it.Kind == asset.KindServer:
+	case it.State.Serves() && (it.Kind == asset.KindServer || it.Kind == asset.KindTool):
 		return []Action{intent(snap, "Test "+named(it)+": start it, and list its tools", "obf.testServer", Args{ID: it.ID})}
 	case it.State.Serves() && it.Kind == asset.KindCommand:
-		return []Action{intent(snap, "Run "+named(it)+", and show its prompt", "obf.run", Args{ID: it.ID})}
+		return []Action{intent(snap, "Run "+named(it)+", and show its "+map[bool]string{true: "prompt", false: "answer"}[it.RunsOn() == nil], "obf.run", Args{ID: it.ID})}
 	}
 	return nil
 }
@@ -126,7 +134,7 @@ func decisions(snap *snapshot.Snapshot, it *snapshot.Item, reviewed func(string)
 		review.Title = "Review what has changed in " + named(it)
 	}
 	// One step is enough where the diagnostic has shown all that is approved.
-	if !it.Asks() || snap.Review(it).Line() != "" && it.Reason() != "refused" && it.Reason() != "not-chosen" || reviewed(snap.Version(it)) || !it.State.Waits() && it.State != snapshot.Disabled {
+	if !it.Asks() || snap.Review(it).Line() != "" && it.Reason() != "refused" && it.Reason() != "not-chosen" || reviewed(snap.Version(it)) || !it.Waits() && it.State != snapshot.Disabled {
 		return append(Verdicts(snap, it), review)
 	}
 	return append([]Action{review}, slices.DeleteFunc(Verdicts(snap, it), func(a Action) bool {
@@ -146,17 +154,17 @@ func Verdicts(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 			verb = "Choose and approve "
 		}
 		add(verb+it.Title()+"'s "+it.Kind.Noun()+" "+redact.Quote(it.Name), "obf.choose", choice)
-	case it.State == snapshot.NeedsApproval || it.Reason() == "refused":
+	case cmp.Or(it.WithModel, it.State) == snapshot.NeedsApproval || it.Reason() == "refused":
 		add("Approve "+named(it), "obf.approve", args)
 		if everywhere := args; it.Scope == asset.User {
 			everywhere.Everywhere = true
 			add("Approve "+named(it)+" for all trusted projects", "obf.approve", everywhere)
 		}
 	}
-	if it.State.Waits() {
+	if it.Waits() {
 		add("Reject "+named(it), "obf.reject", args)
 	}
-	if it.State.Serves() && (it.Asks() || it.Participants != nil) || it.Approved != "" || it.Reason() == "safe-mode" {
+	if cmp.Or(it.WithModel, it.State).Serves() && (it.Asks() || it.Participants != nil) || it.Approved != "" || it.Reason() == "safe-mode" {
 		add("Revoke the approval of "+named(it), "obf.revoke", args)
 	}
 	return actions
@@ -170,7 +178,7 @@ func chooseAll(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 	var args Args
 	seen := map[string]bool{}
 	for _, other := range snap.Items {
-		if other.State == snapshot.Conflict && other.Kind == it.Kind && other.Ecosystem == it.Ecosystem && !other.Asks() && !seen[other.Name] && len(seen) < 256 {
+		if other.State == snapshot.Conflict && other.Kind == it.Kind && other.Ecosystem == it.Ecosystem && !other.Asks() && !seen[other.Name] && len(seen) < maxBatch {
 			one := target(snap, other)
 			one.Participants = snap.Participants(other.Participants)
 			seen[other.Name], args.Assets = true, append(args.Assets, one)

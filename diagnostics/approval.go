@@ -18,6 +18,14 @@ func checkApprovals(p *pass) {
 	for _, it := range p.Items {
 		var f *finding.Finding
 		switch {
+		case it.Reason() == "more-exports":
+			f = p.Warn("approval-changed", it.At, "%s is in a file that exported more tools than you had reviewed, so obf-sidecar has withdrawn it.", subject(it))
+		case (it.Reason() == snapshot.ModelUnbound || it.Reason() == snapshot.AgentUnbound) && it.Provider.Present && p.detailed(it.At.File.Real):
+			if f = p.Inform("model-unbound", it.At, "obf-sidecar cannot run this %s yet. %s", it.Kind.Noun(), it.Reasons[0].Message); len(p.Settings.Agents.Models) == 0 {
+				f.Severity = finding.Hint
+			}
+			f.Asset = it.ID
+			continue
 		case it.Approved != "" && (it.State.Waits() || it.State == snapshot.Limited):
 			if f = p.Warn("approval-changed", it.At, "%s has changed since you approved it, so obf-sidecar has withdrawn it.", subject(it)); !it.Own() {
 				f.Message += " That does not stop " + it.Title() + "."
@@ -90,8 +98,10 @@ func Differences(snap *snapshot.Snapshot, a, b *snapshot.Item) []string {
 func checkServers(p *pass) {
 	for _, it := range p.Items {
 		if runtime := p.Runtime(it); runtime.State == activity.Failed && it.Kept == 0 {
-			def := it.Def.(*asset.Server)
-			at := append(slices.Clip(def.Command), def.URL)[0].Node.Location
+			at := it.At
+			if def, ok := it.Def.(*asset.Server); ok {
+				at = append(slices.Clip(def.Command), def.URL)[0].Node.Location
+			}
 			p.Warn("server-failed", at, "%s has failed in obf-sidecar: %s", subject(it), redact.Inert(runtime.Message)).Asset = it.ID
 		}
 	}
@@ -100,13 +110,16 @@ func checkServers(p *pass) {
 // checkUnusable reports what works for its agent, but not through the sidecar.
 func checkUnusable(p *pass) {
 	for _, it := range p.Items {
-		if !it.Provider.Present || it.State != snapshot.Limited && !it.Outside || !p.detailed(it.At.File.Real) {
+		withheld := it.Kind == asset.KindTool && it.Withheld != nil && it.Reason() == it.Withheld.Code
+		if !it.Provider.Present || it.State != snapshot.Limited && !it.Outside && !withheld || !p.detailed(it.At.File.Real) {
 			continue
 		}
 		if it.Outside {
 			p.Inform("outside-project", it.At, "The project points at this file, which lies outside it. %s reads it, but obf-sidecar neither serves nor quotes it.", it.Title())
 		} else if features := slices.Concat(it.Unsupported, it.Limits); len(features) > 0 {
 			p.Hint("cannot-run", features[0].At, "This is fine for %s. %s", it.Title(), it.Reasons[0].Message)
+		} else {
+			p.Hint("cannot-run", it.At, "obf-sidecar cannot run this tool. %s", it.Withheld.Message)
 		}
 	}
 	for _, provider := range p.Providers {

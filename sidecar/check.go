@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"obf-sidecar/diagnostics"
-	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/snapshot"
@@ -63,7 +62,7 @@ type Related struct {
 }
 
 // Check reports what is wrong with the saved files.
-var Check = Action[CheckArgs, *Report]{Name: "obf.check", run: func(ctx context.Context, s *workspace.Service, args CheckArgs) (*Report, error) {
+var Check = Action[CheckArgs, *Report]{Name: "obf.check", run: func(ctx context.Context, s *Host, args CheckArgs) (*Report, error) {
 	view, err := s.Complete(ctx)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/fault"
@@ -53,7 +52,7 @@ type Entry struct {
 }
 
 // Connect returns that entry.
-var Connect = Action[ConnectArgs, *Entry]{Name: "obf.connect", run: func(ctx context.Context, s *workspace.Service, args ConnectArgs) (*Entry, error) {
+var Connect = Action[ConnectArgs, *Entry]{Name: "obf.connect", run: func(ctx context.Context, s *Host, args ConnectArgs) (*Entry, error) {
 	c, known := Clients[args.Agent]
 	if !known {
 		return nil, fault.New(fault.InvalidRequest, "%s is none of %s.", redact.Quote(args.Agent), field.Alternatives(slices.Sorted(maps.Keys(Clients))))
@@ -70,6 +69,10 @@ var Connect = Action[ConnectArgs, *Entry]{Name: "obf.connect", run: func(ctx con
 	names := []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"}
 	for _, adapter := range s.Adapters {
 		names = append(names, adapter.Variables...)
+	}
+	names = append(names, view.Disk.Settings.Tools.Variables...)
+	for _, m := range view.Disk.Settings.Agents.Models {
+		names = append(names, m.KeyEnv)
 	}
 	for _, it := range view.Disk.Items {
 		if def, ok := it.Def.(*asset.Server); ok && (it.State.Serves() || it.Reason() == "safe-mode") {

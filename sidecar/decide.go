@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"obf-sidecar/workspace"
-	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/settings"
@@ -28,7 +27,7 @@ var (
 )
 
 func decide(name string, verb workspace.Verb) Action[Decision, *Listing] {
-	return Action[Decision, *Listing]{Name: name, changes: true, run: func(ctx context.Context, s *workspace.Service, d Decision) (*Listing, error) {
+	return Action[Decision, *Listing]{Name: name, changes: true, run: func(ctx context.Context, s *Host, d Decision) (*Listing, error) {
 		if d.ID != "" {
 			d.Assets = append(d.Assets, d.Target)
 		}
@@ -36,11 +35,12 @@ func decide(name string, verb workspace.Verb) Action[Decision, *Listing] {
 		if err != nil {
 			return nil, err
 		}
-		l, log := listing(view.Disk, func(it *snapshot.Item) bool { return slices.Contains(ids, it.ID) }), activity.NewLog(s.Env)
-		defer log.Close()
+		l := listing(view.Disk, func(it *snapshot.Item) bool { return slices.Contains(ids, it.ID) })
+		var titles []string
 		for _, a := range l.Assets {
-			log.Start(activity.Decision, string(verb)+" "+a.Kind.Noun()+" "+a.Name).End(nil)
+			titles = append(titles, string(verb)+" "+a.Kind.Noun()+" "+a.Name)
 		}
+		s.note(titles...)
 		return l, nil
 	}}
 }
@@ -50,14 +50,16 @@ type Switch struct {
 	Enabled *bool `json:"enabled,omitzero"`
 	// Ask, with Enabled, makes even the text of a source wait for approval.
 	Ask bool `json:"ask,omitzero"`
+	// Updates, with Enabled, lets the user's own script tools change their code unasked, once they are approved.
+	Updates bool `json:"updates,omitzero"`
 	// ID and IDs name sources or assets.
 	ID  string   `json:"id,omitempty"`
 	IDs []string `json:"ids,omitempty"`
 	workspace.Fence
 }
 
-func switching[R any](name string, run func(context.Context, *workspace.Service, Switch, decision.Mode) (R, error)) Action[Switch, R] {
-	return Action[Switch, R]{Name: name, changes: true, run: func(ctx context.Context, s *workspace.Service, args Switch) (R, error) {
+func switching[R any](name string, run func(context.Context, *Host, Switch, decision.Mode) (R, error)) Action[Switch, R] {
+	return Action[Switch, R]{Name: name, changes: true, run: func(ctx context.Context, s *Host, args Switch) (R, error) {
 		switch {
 		case args.Enabled == nil:
 			var none R
@@ -70,13 +72,13 @@ func switching[R any](name string, run func(context.Context, *workspace.Service,
 }
 
 // Trust says whether the project is used.
-var Trust = switching("obf.trust", func(ctx context.Context, s *workspace.Service, args Switch, mode decision.Mode) (*Summary, error) {
+var Trust = switching("obf.trust", func(ctx context.Context, s *Host, args Switch, mode decision.Mode) (*Summary, error) {
 	view, err := s.SetTrust(ctx, mode, args.Fence)
 	return summary(s, view, err)
 })
 
 // SetSourceEnabled suppresses sources or assets, or brings them back.
-var SetSourceEnabled = switching("obf.setSourceEnabled", func(ctx context.Context, s *workspace.Service, args Switch, mode decision.Mode) (*SourceListing, error) {
+var SetSourceEnabled = switching("obf.setSourceEnabled", func(ctx context.Context, s *Host, args Switch, mode decision.Mode) (*SourceListing, error) {
 	if args.ID != "" {
 		args.IDs = append(args.IDs, args.ID)
 	}
@@ -85,6 +87,8 @@ var SetSourceEnabled = switching("obf.setSourceEnabled", func(ctx context.Contex
 	}
 	if args.Ask && mode == decision.On {
 		mode = decision.Ask
+	} else if args.Updates && mode == decision.On {
+		mode = decision.Updates
 	}
 	view, err := s.SetSource(ctx, args.IDs, mode, args.Fence)
 	if err != nil {
@@ -94,7 +98,7 @@ var SetSourceEnabled = switching("obf.setSourceEnabled", func(ctx context.Contex
 })
 
 // SetSafeMode makes every process of this project start nothing, or lets them again.
-var SetSafeMode = switching("obf.setSafeMode", func(ctx context.Context, s *workspace.Service, _ Switch, mode decision.Mode) (*Summary, error) {
+var SetSafeMode = switching("obf.setSafeMode", func(ctx context.Context, s *Host, _ Switch, mode decision.Mode) (*Summary, error) {
 	if err := s.Store.SetSafeMode(mode == decision.On); err != nil {
 		return nil, err
 	}
@@ -109,7 +113,7 @@ type Reset struct {
 }
 
 // ResetStore sets aside a store that is not usable, and starts an empty one.
-var ResetStore = Action[None, *Reset]{Name: "obf.resetStore", changes: true, run: func(ctx context.Context, s *workspace.Service, _ None) (*Reset, error) {
+var ResetStore = Action[None, *Reset]{Name: "obf.resetStore", changes: true, run: func(ctx context.Context, s *Host, _ None) (*Reset, error) {
 	if _, err := s.Store.Load(); err == nil {
 		return nil, fault.New(fault.InvalidRequest, "The decision store is sound, so it is left alone. `obf-sidecar revoke` takes back a decision.")
 	}
@@ -130,7 +134,7 @@ type SettingsListing struct {
 // DescribeSettings lists the settings, and of a secret only whether it is set.
 var DescribeSettings = Action[None, *SettingsListing]{Name: "obf.describeSettings", run: describeSettings}
 
-func describeSettings(ctx context.Context, s *workspace.Service, _ None) (*SettingsListing, error) {
+func describeSettings(ctx context.Context, s *Host, _ None) (*SettingsListing, error) {
 	view, err := s.Reload(ctx)
 	if err != nil {
 		return nil, err
@@ -139,7 +143,7 @@ func describeSettings(ctx context.Context, s *workspace.Service, _ None) (*Setti
 }
 
 // SetSetting sets or clears one path in the user's settings.
-var SetSetting = Action[settings.Change, *SettingsListing]{Name: "obf.setSetting", changes: true, run: func(ctx context.Context, s *workspace.Service, c settings.Change) (*SettingsListing, error) {
+var SetSetting = Action[settings.Change, *SettingsListing]{Name: "obf.setSetting", changes: true, run: func(ctx context.Context, s *Host, c settings.Change) (*SettingsListing, error) {
 	if err := settings.Write(ctx, s.Env, s.Store.Key(), c); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ type Explanation struct {
 }
 
 // Explain says what each agent loads somewhere, or what a code means.
-var Explain = Action[ExplainArgs, *Explanation]{Name: "obf.explain", run: func(ctx context.Context, s *workspace.Service, args ExplainArgs) (*Explanation, error) {
+var Explain = Action[ExplainArgs, *Explanation]{Name: "obf.explain", run: func(ctx context.Context, s *Host, args ExplainArgs) (*Explanation, error) {
 	if entry := diagnostics.Manual(s.Adapters, args.Code+args.Path); entry != nil {
 		return &Explanation{SchemaVersion: SchemaVersion, Manual: entry}, nil
 	}

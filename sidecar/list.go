@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/fault"
@@ -40,6 +39,7 @@ type Asset struct {
 	Source    string         `json:"source"`
 	Risk      snapshot.Risk  `json:"risk"`
 	Runtime   string         `json:"runtime,omitempty"`
+	Request   string         `json:"request,omitempty"` // the model, or the agent, that it asks for
 	Mirrors   []string       `json:"mirrors,omitempty"`
 	Rivals    []string       `json:"rivals,omitempty"`
 }
@@ -47,7 +47,7 @@ type Asset struct {
 func summarize(snap *snapshot.Snapshot, it *snapshot.Item) Asset {
 	a := Asset{
 		ID: it.ID, Ecosystem: it.Ecosystem, Kind: it.Kind, Name: redact.Shorten(it.Name, 256), Scope: it.Scope, Path: it.Path, Line: it.At.Line(),
-		Native: it.Native, State: it.State, Version: snap.Version(it), Reasons: it.Reasons, Source: discovery.SourceID(it.Asset), Risk: it.Risk, Runtime: snap.Runtime(it).State,
+		Native: it.Native, State: it.State, Version: snap.Version(it), Reasons: it.Reasons, Source: discovery.SourceID(it.Asset), Risk: it.Risk, Runtime: snap.Runtime(it).State, Request: redact.Shorten(redact.Secrets(it.Request()), 256),
 	}
 	if it.Why.Code != "" && !slices.Contains(a.Reasons, it.Why) {
 		a.Reasons = append(slices.Clip(a.Reasons), it.Why)
@@ -98,7 +98,7 @@ type ListArgs struct {
 }
 
 // List lists the assets.
-var List = Action[ListArgs, *Listing]{Name: "obf.list", run: func(ctx context.Context, s *workspace.Service, args ListArgs) (*Listing, error) {
+var List = Action[ListArgs, *Listing]{Name: "obf.list", run: func(ctx context.Context, s *Host, args ListArgs) (*Listing, error) {
 	if args.Kind != "" && !slices.Contains(asset.Kinds, args.Kind) {
 		return nil, fault.New(fault.InvalidRequest, "There is no kind %s. The kinds are %v.", redact.Quote(string(args.Kind)), asset.Kinds)
 	}
@@ -115,7 +115,7 @@ type Source struct {
 	Ecosystem string      `json:"ecosystem"`
 	Scope     asset.Scope `json:"scope"`
 	Path      string      `json:"path"`
-	Mode      string      `json:"mode"` // on, off or ask
+	Mode      string      `json:"mode"` // on, off, ask or updates
 	Assets    int         `json:"assets"`
 	InUse     int         `json:"inUse"`
 }
@@ -146,7 +146,7 @@ func sources(snap *snapshot.Snapshot) *SourceListing {
 }
 
 // Sources lists the sources.
-var Sources = Action[None, *SourceListing]{Name: "obf.sources", run: func(ctx context.Context, s *workspace.Service, _ None) (*SourceListing, error) {
+var Sources = Action[None, *SourceListing]{Name: "obf.sources", run: func(ctx context.Context, s *Host, _ None) (*SourceListing, error) {
 	view, err := s.Complete(ctx)
 	if err != nil {
 		return nil, err

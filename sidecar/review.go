@@ -32,6 +32,7 @@ type Detail struct {
 	Review    string   `json:"review"`
 	Diff      string   `json:"diff,omitempty"`
 	Uncovered []string `json:"uncovered,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`
 	// Decisions are those that are open, each bound to the version and revision shown.
 	Decisions []Offer `json:"decisions"`
@@ -62,7 +63,7 @@ var (
 	Review = Action[ShowArgs, *Detail]{Name: "obf.review", run: show}
 )
 
-func show(ctx context.Context, s *workspace.Service, args ShowArgs) (*Detail, error) {
+func show(ctx context.Context, s *Host, args ShowArgs) (*Detail, error) {
 	view, err := s.Complete(ctx)
 	if err != nil {
 		return nil, err
@@ -80,7 +81,12 @@ func show(ctx context.Context, s *workspace.Service, args ShowArgs) (*Detail, er
 	if err != nil {
 		return nil, err
 	}
-	d := &Detail{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, Asset: summarize(snap, it), Agent: it.Title(), Uncovered: snap.Review(it).Uncovered}
+	return detail(s, snap, it)
+}
+
+func detail(s *Host, snap *snapshot.Snapshot, it *snapshot.Item) (_ *Detail, err error) {
+	review := snap.Review(it)
+	d := &Detail{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, Asset: summarize(snap, it), Agent: it.Title(), Uncovered: review.Uncovered, Notes: review.Notes}
 	if !it.Outside {
 		d.Description = redact.Inert(redact.Shorten(redact.Secrets(it.Description), 300))
 	}
@@ -121,11 +127,6 @@ func diff(oldName, newName, before, after string) string {
 // Markdown spells the review as a page. Text from the repository stands only in code spans and indented blocks.
 func (d *Detail) Markdown() string {
 	var out strings.Builder
-	block := func(heading, text string) {
-		if text != "" {
-			out.WriteString("\n## " + heading + "\n\n    " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n    ") + "\n")
-		}
-	}
 	fmt.Fprintf(&out, "# The %s %s\n\nIt is **%s**, at version `%s`.", d.Asset.Kind.Noun(), redact.Quote(d.Asset.Name), d.Asset.State, d.Asset.Version)
 	for _, r := range d.Asset.Reasons {
 		out.WriteString(" " + r.Message)
@@ -133,15 +134,22 @@ func (d *Detail) Markdown() string {
 	if out.WriteString("\n"); len(d.Decisions) > 0 {
 		out.WriteString("\nTo decide, open the code actions anywhere on this page, or on the definition.\n")
 	}
-	block("Changed since you approved it", d.Diff)
-	block("What an approval binds", d.Review)
+	block(&out, "Changed since you approved it", d.Diff)
+	block(&out, "What an approval binds", d.Review)
 	for _, rival := range d.Rivals {
-		block(rival.Agent+" defines it otherwise", redact.Inert(rival.Asset.Path)+"\n\n"+rival.Diff)
+		block(&out, rival.Agent+" defines it otherwise", redact.Inert(rival.Asset.Path)+"\n\n"+rival.Diff)
 	}
-	block("Defined in", strings.Join(d.Sources, "\n"))
+	block(&out, "Good to know", strings.Join(d.Notes, "\n"))
+	block(&out, "Defined in", strings.Join(d.Sources, "\n"))
 	out.WriteString("\n## What it does not do\n\n")
 	if len(d.Uncovered) > 0 {
 		out.WriteString("These can change without a new approval: " + strings.Join(d.Uncovered, "; ") + ".\n\n")
 	}
 	return out.String() + Caveat + "\n"
+}
+
+func block(out *strings.Builder, heading, text string) {
+	if text != "" {
+		out.WriteString("\n## " + heading + "\n\n    " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n    ") + "\n")
+	}
 }

@@ -4,46 +4,55 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"obf-sidecar/sidecar/session"
-	"obf-sidecar/workspace"
-	"obf-sidecar/workspace/activity"
+	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/redact"
+	"obf-sidecar/workspace/settings"
 )
 
-// RunArgs name a prompt command. Plan is the digest of a plan that the person has confirmed.
+// RunArgs name a prompt command, or an agent whose prompt is Arguments. Plan is the digest of a plan that the person has confirmed.
 type RunArgs struct {
-	ID        string `json:"id"`
+	ID        string `json:"id,omitempty"`
+	Agent     string `json:"agent,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
 	Plan      string `json:"plan,omitempty"`
+	session.Options
 }
 
-// A Prompt is an expanded command, or else the plan that has to be confirmed first.
+// A Prompt is an expanded command or an agent's answer, or else the plan that has to be confirmed first.
 type Prompt struct {
 	SchemaVersion int           `json:"schemaVersion"`
 	Text          string        `json:"text"`
 	Plan          *session.Plan `json:"plan,omitzero"`
 }
 
-// Run expands a prompt command.
-var Run = Action[RunArgs, *Prompt]{Name: "obf.run", changes: true, run: func(ctx context.Context, s *workspace.Service, args RunArgs) (*Prompt, error) {
-	use, end := session.Brief(ctx, s)
-	defer end()
-	var err error
-	prompt := &Prompt{SchemaVersion: SchemaVersion}
-	prompt.Text, err = use.Run(ctx, args.ID, args.Arguments, func(plan *session.Plan) bool {
-		if plan.Digest != args.Plan {
-			prompt.Plan = plan
+// Run expands a prompt command, or runs an agent.
+var Run = Action[RunArgs, *Prompt]{Name: "obf.run", changes: true, run: func(ctx context.Context, s *Host, args RunArgs) (*Prompt, error) {
+	use, leave, err := s.use(ctx, "run", args.Options)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	prompt, person := &Prompt{SchemaVersion: SchemaVersion}, s.Person
+	person.Confirm = func(ctx context.Context, q *session.Question) bool {
+		if q.Plan == nil {
+			return s.Person.Confirm != nil && s.Person.Confirm(ctx, q)
+		} else if q.Plan.Digest != args.Plan {
+			prompt.Plan = q.Plan
 		}
 		return prompt.Plan == nil
-	})
+	}
+	if args.Agent != "" {
+		prompt.Text, err = use.RunAgent(ctx, args.Agent, args.Arguments, person)
+	} else {
+		prompt.Text, err = use.Run(ctx, args.ID, args.Arguments, person)
+	}
 	if prompt.Plan != nil {
 		return prompt, nil
 	}
@@ -54,6 +63,7 @@ var Run = Action[RunArgs, *Prompt]{Name: "obf.run", changes: true, run: func(ctx
 type CallArgs struct {
 	Tool      string         `json:"tool"`
 	Arguments jsontext.Value `json:"arguments,omitempty"`
+	session.Options
 }
 
 // A Result is a tool's answer, as MCP spells it.
@@ -62,81 +72,42 @@ type Result struct {
 	Result        jsontext.Value `json:"result"`
 }
 
-// Call calls one tool, and stops its server again.
-var Call = Action[CallArgs, *Result]{Name: "obf.call", changes: true, run: func(ctx context.Context, s *workspace.Service, args CallArgs) (*Result, error) {
-	use, end := session.Brief(ctx, s)
-	defer end()
-	if len(args.Arguments) == 0 {
-		args.Arguments = jsontext.Value("{}")
+// Call calls one tool.
+var Call = Action[CallArgs, *Result]{Name: "obf.call", changes: true, run: func(ctx context.Context, s *Host, args CallArgs) (*Result, error) {
+	use, leave, err := s.use(ctx, "call", args.Options)
+	if err != nil {
+		return nil, err
 	}
-	result, err := use.Call(ctx, session.Call{Name: args.Tool, Arguments: args.Arguments})
+	defer leave()
+	result, err := use.Call(ctx, session.Call{Name: args.Tool, Arguments: args.Arguments, Person: s.Person, ByHand: true})
 	if own, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		err = fault.New(fault.Failed, "The server refuses the call: %s", redact.Secrets(own.Message))
 	}
 	return &Result{SchemaVersion, result}, err
 }}
 
-// A Catalog is the tools of one server.
+// A Catalog is the tools of one server, or of a script tool's file.
 type Catalog struct {
-	SchemaVersion int      `json:"schemaVersion"`
-	Server        string   `json:"server"`
-	Tools         []string `json:"tools"`
+	SchemaVersion int        `json:"schemaVersion"`
+	Kind          asset.Kind `json:"kind"`
+	Server        string     `json:"server"`
+	Tools         []string   `json:"tools"`
 }
 
 func (c *Catalog) String() string {
-	return fmt.Sprintf("The server %s starts, and has %d tools: %s", redact.Quote(c.Server), len(c.Tools), redact.Inert(redact.Shorten(strings.Join(c.Tools, ", "), 2000)))
+	return fmt.Sprintf("The %s %s starts, and has %d tools: %s", c.Kind.Noun(), redact.Quote(c.Server), len(c.Tools), redact.Inert(redact.Shorten(strings.Join(c.Tools, ", "), 2000)))
 }
 
-// TestServer starts an approved server and lists its tools. It also lets every gateway try one again that has failed.
-var TestServer = Action[ShowArgs, *Catalog]{Name: "obf.testServer", changes: true, run: func(ctx context.Context, s *workspace.Service, args ShowArgs) (*Catalog, error) {
-	use, end := session.Brief(ctx, s)
-	defer end()
-	name, tools, err := use.Test(ctx, args.ID)
-	return &Catalog{SchemaVersion, name, tools}, err
+// TestServer starts an approved server or script tool, lists its tools and stops it. It also lets every gateway try one again that has failed.
+var TestServer = Action[ShowArgs, *Catalog]{Name: "obf.testServer", changes: true, run: func(ctx context.Context, s *Host, args ShowArgs) (*Catalog, error) {
+	use, leave, err := s.use(ctx, "test", session.Options{Preset: settings.DefaultPreset})
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	it, tools, err := use.Test(ctx, args.ID)
+	if err != nil {
+		return nil, err
+	}
+	return &Catalog{SchemaVersion, it.Kind, it.Name, tools}, nil
 }}
-
-// ActivityArgs ask for a page of the newest nodes, or of those before one.
-type ActivityArgs struct {
-	Before string `json:"before,omitempty"`
-	Limit  int    `json:"limit,omitzero"`
-}
-
-// An ActivityPage is what the sessions of a project have done, oldest first.
-type ActivityPage struct {
-	SchemaVersion int             `json:"schemaVersion"`
-	Nodes         []activity.Node `json:"nodes"`
-	More          bool            `json:"more"` // there are older ones
-}
-
-// Activity reads the logs of every process.
-var Activity = Action[ActivityArgs, *ActivityPage]{Name: "obf.activity", run: func(_ context.Context, s *workspace.Service, args ActivityArgs) (*ActivityPage, error) {
-	nodes := activity.NewReader(s.Env).Poll()
-	for i, n := range nodes {
-		if n.Key == args.Before {
-			nodes = nodes[:i]
-			break
-		}
-	}
-	if args.Limit <= 0 {
-		args.Limit = 200
-	}
-	return &ActivityPage{SchemaVersion, nodes[max(len(nodes)-args.Limit, 0):], len(nodes) > args.Limit}, nil
-}}
-
-// Line spells a node for people.
-func Line(n activity.Node) string {
-	took := ""
-	if n.State != "running" && n.State != "interrupted" {
-		took = " in " + (time.Duration(n.Updated-n.Started) * time.Microsecond).Round(100*time.Microsecond).String()
-	}
-	return redact.Inert(strings.TrimSpace(fmt.Sprintf("%s  %-8s %s: %s%s  %s", time.UnixMicro(n.Started).Format("Jan 02 15:04:05"), n.Kind, n.Title, n.State, took, n.Detail)))
-}
-
-// Markdown spells the page with the newest first.
-func (p *ActivityPage) Markdown() string {
-	text := "# Activity\n\n"
-	for _, n := range slices.Backward(p.Nodes) {
-		text += "    " + Line(n) + "\n"
-	}
-	return text
-}

@@ -44,11 +44,11 @@ func Version() string {
 type Action[A, R any] struct {
 	Name    string
 	changes bool
-	run     func(context.Context, *workspace.Service, A) (R, error)
+	run     func(context.Context, *Host, A) (R, error)
 }
 
 // Run carries the action out.
-func (a Action[A, R]) Run(ctx context.Context, s *workspace.Service, args A) (R, error) {
+func (a Action[A, R]) Run(ctx context.Context, s *Host, args A) (R, error) {
 	if a.changes && s.ReadOnly {
 		var none R
 		return none, fault.New(fault.ReadOnly, "This sidecar was started with --read-only, and neither changes nor runs anything.")
@@ -60,7 +60,7 @@ func (a Action[A, R]) Run(ctx context.Context, s *workspace.Service, args A) (R,
 type Command interface {
 	Command() string
 	Changes() bool
-	Serve(ctx context.Context, s *workspace.Service, args []byte) (any, error)
+	Serve(ctx context.Context, s *Host, args []byte) (any, error)
 }
 
 // Command implements Command.
@@ -70,7 +70,7 @@ func (a Action[A, R]) Command() string { return a.Name }
 func (a Action[A, R]) Changes() bool { return a.changes }
 
 // Serve implements Command.
-func (a Action[A, R]) Serve(ctx context.Context, s *workspace.Service, text []byte) (any, error) {
+func (a Action[A, R]) Serve(ctx context.Context, s *Host, text []byte) (any, error) {
 	var args A
 	if err := json.Unmarshal(text, &args); len(text) > 0 && err != nil {
 		return nil, fault.New(fault.InvalidRequest, "The argument of %s is not the object that it takes: %s", a.Name, redact.Secrets(err.Error()))
@@ -83,7 +83,8 @@ var Commands = []Command{
 	Status, List, Show, Review, Check, Explain, Sources, Refresh,
 	Approve, Reject, Revoke, Choose, Trust, SetSourceEnabled, SetSafeMode, ResetStore,
 	DescribeSettings, SetSetting,
-	Run, Call, TestServer, Activity, Connect,
+	Models, BindModel, ReviewRequest, Presets, SetPreset,
+	Run, Call, Search, OpenCitation, TestServer, Activity, Connect,
 }
 
 // Changes reports whether the action of that name writes or runs anything.

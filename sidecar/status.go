@@ -98,7 +98,7 @@ func Summarize(c workspace.Config, view *workspace.View, findings map[string]fin
 }
 
 // summary finishes an action that answers with the state of the workspace.
-func summary(s *workspace.Service, view *workspace.View, err error) (*Summary, error) {
+func summary(s *Host, view *workspace.View, err error) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -106,13 +106,13 @@ func summary(s *workspace.Service, view *workspace.View, err error) (*Summary, e
 }
 
 // Status sums the workspace up.
-var Status = Action[None, *Summary]{Name: "obf.status", run: func(ctx context.Context, s *workspace.Service, _ None) (*Summary, error) {
+var Status = Action[None, *Summary]{Name: "obf.status", run: func(ctx context.Context, s *Host, _ None) (*Summary, error) {
 	view, err := s.Complete(ctx)
 	return summary(s, view, err)
 }}
 
 // Refresh reads everything again.
-var Refresh = Action[None, *Summary]{Name: "obf.refresh", run: func(ctx context.Context, s *workspace.Service, _ None) (*Summary, error) {
+var Refresh = Action[None, *Summary]{Name: "obf.refresh", run: func(ctx context.Context, s *Host, _ None) (*Summary, error) {
 	view, err := s.Refresh(ctx)
 	return summary(s, view, err)
 }}

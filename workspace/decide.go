@@ -134,7 +134,7 @@ func (s *Service) record(state *decision.State, snap *snapshot.Snapshot, verb Ve
 		here.Choose(it.Key(), decision.Choice{Participants: snap.Participants(it.Participants), Winner: it.ID}, next)
 	}
 	for _, m := range it.Mirrors {
-		if verb == Choose && !it.Asks() {
+		if verb == Choose && (!it.Asks() || it.Model.Unbound()) { // the review follows the binding
 			break
 		}
 		if fence.Everywhere && isUsers(m) {
@@ -179,7 +179,7 @@ func (s *Service) target(snap *snapshot.Snapshot, verb Verb, t Target, fence Fen
 	if len(it.Reasons) > 0 {
 		reason = it.Reasons[0]
 	}
-	open := it.State.Serves() || it.State.Waits() || slices.Contains([]string{"refused", "not-chosen", "safe-mode", "project-untrusted"}, reason.Code)
+	open := it.State.Serves() || it.Waits() || it.WithModel != "" || slices.Contains([]string{"refused", "not-chosen", "safe-mode", "project-untrusted"}, reason.Code)
 	switch dirty := s.unsaved(files); {
 	case t.Version == "":
 		return nil, fault.New(fault.ReviewRequired, "A decision needs the version that was reviewed. `obf-sidecar show %s` prints both.", it.ID)

@@ -193,6 +193,7 @@ func (l *loop) loadOwn() {
 			fs.Stat(path)
 		}
 		_, _ = fs.List(activity.RuntimeDir(l.Env)) // only so that it is watched
+		_, _ = fs.List(settings.PresetDir(l.Env))  // likewise
 		l.ownReads = fs.Reads()
 	}
 	l.input.Runtimes = activity.Runtimes(l.Env)

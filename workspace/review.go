@@ -1,7 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"obf-sidecar/workspace/fault"
@@ -21,15 +24,21 @@ func ReviewText(snap *snapshot.Snapshot, it *snapshot.Item) (string, error) {
 		}
 		out.WriteByte('\n')
 	}
-	if review.Body == nil || review.Body.Size == 0 || it.Withheld != nil {
+	if review.Body == nil || review.Body.Size == 0 || it.Withheld != nil && it.Withheld.Code != "node-missing" {
 		return out.String(), nil
 	}
-	text, err := review.Body.Text()
-	if err != nil {
-		return "", fault.New(fault.StaleVersion, "%s has changed just now. Look at it again.", redact.Quote(it.Path))
+	for _, path := range append([]string{""}, slices.Sorted(maps.Keys(review.Modules))...) {
+		text, err := cmp.Or(review.Modules[path], review.Body).Text()
+		if err != nil {
+			return "", fault.New(fault.StaleVersion, "%s has changed just now. Look at it again.", redact.Quote(cmp.Or(path, it.Path)))
+		}
+		if out.Len() > 0 {
+			out.WriteByte('\n')
+		}
+		if path != "" {
+			out.WriteString("── " + redact.Inert(path) + " ──\n")
+		}
+		out.WriteString(redact.Lines(redact.Secrets(text)) + "\n")
 	}
-	if out.Len() > 0 {
-		out.WriteByte('\n')
-	}
-	return out.String() + redact.Lines(redact.Secrets(text)) + "\n", nil
+	return out.String(), nil
 }

@@ -11,6 +11,7 @@ import (
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
 
@@ -54,6 +55,20 @@ type Service struct {
 	buffers map[string]*buffer
 
 	witness atomic.Pointer[witness]
+	mounted sync.Map // presets, by name
+}
+
+// Mount returns a preset as it was when this process first used it.
+func (s *Service) Mount(from *settings.Settings, name string) (*settings.Preset, error) {
+	known, mounted := s.mounted.Load(name)
+	if !mounted {
+		preset, err := from.Preset(name)
+		if err != nil {
+			return nil, err
+		}
+		known, _ = s.mounted.LoadOrStore(name, preset)
+	}
+	return known.(*settings.Preset), nil
 }
 
 // work is what the next round has to do.

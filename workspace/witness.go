@@ -3,15 +3,17 @@ package workspace
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/settings"
 )
 
-// A witness vouches for the servers of a view: it has the identity of every file
+// A witness vouches for the servers and script tools of a view: it has the identity of every file
 // that decides them, taken before the scan that made the view.
 type witness struct {
 	view  *View
@@ -19,9 +21,9 @@ type witness struct {
 	infos []os.FileInfo // nil where there was nothing
 }
 
-// Servers returns a view whose servers are true to the disk at this moment. It
+// Routes returns a view whose servers and script tools are true to the disk at this moment. It
 // never waits for a file event, and scans only if a file that decides them has changed.
-func (s *Service) Servers(ctx context.Context) (*View, error) {
+func (s *Service) Routes(ctx context.Context) (*View, error) {
 	w := s.witness.Load()
 	if w != nil && w.holds() {
 		return w.view, nil
@@ -52,7 +54,10 @@ func (s *Service) deciding(view *View) []string {
 		paths = append(paths, reads.Configs...)
 	}
 	for _, it := range view.Disk.Items {
-		if it.Kind == asset.KindServer {
+		if it.Kind == asset.KindTool && it.State.Serves() {
+			paths = append(paths, filepath.Join(activity.RuntimeDir(s.Env), activity.ExportsOf(view.Disk.Written(it))))
+		}
+		if it.Kind == asset.KindServer || it.Kind == asset.KindTool {
 			paths = append(paths, it.Looked...)
 			for _, f := range it.Files() {
 				paths = append(paths, f.Path)

@@ -21,7 +21,7 @@ var builtInAgents = []string{"claude", "Explore", "general-purpose", "Plan", "st
 
 var agentType = field.Object(agentFields)
 
-var agentReader = &discovery.Reader{Limit: discovery.MaxDefinition, Drops: 1 << 20, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
+var agentReader = &discovery.Reader{Limit: discovery.MaxDefinition, Drops: 1 << 20, Prose: true, Brief: true, Parse: func(u *discovery.Unit, env *place.Env) {
 	m := parseFrontMatter(u, agentType)
 	a := &asset.Asset{Kind: asset.KindAgent, Name: u.Root.Get("name").Str(), At: kit.NameAt(u), Extent: kit.Whole(u.File), Description: u.Root.Get("description").Str()}
 	u.Assets = append(u.Assets, a)
@@ -34,7 +34,7 @@ var agentReader = &discovery.Reader{Limit: discovery.MaxDefinition, Drops: 1 << 
 		return
 	}
 	a.Context = len(a.Name) + len(a.Description)
-	a.Def = &asset.Agent{Prompt: asset.HeldBody(u.File, m.Body), Settings: agentFields.Select(u.Root, field.Behaviour, field.Unsupported)}
+	a.Def = newAgent(u, env)
 	a.Unsupport(agentFields.Select(u.Root, field.Unsupported)...)
 	checkTools(u)
 }}

@@ -55,6 +55,7 @@ func load(s *discovery.Scan) {
 	}
 	l.readState()
 	l.readSettings()
+	s.Permit = l.permit()
 	l.instructions()
 	l.skillsAndCommands()
 	l.agents()

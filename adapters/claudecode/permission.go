@@ -7,7 +7,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"obf-sidecar/adapters/internal/kit"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
@@ -191,19 +190,5 @@ func (l *loader) checkException(allow rule) {
 				return
 			}
 		}
-	}
-}
-
-// denies returns the deny rules for a server's tools. One for only some arguments counts for the whole tool.
-func (l *loader) denies(server string) func(string) bool {
-	var patterns []string
-	for _, layer := range l.layers {
-		for _, n := range layer.Root.Get("permissions", "deny").Elements() {
-			patterns = append(patterns, parseRule(n, "deny").tool)
-		}
-	}
-	prefix := "mcp__" + asset.ToolName(server)
-	return func(tool string) bool {
-		return slices.ContainsFunc(patterns, func(p string) bool { return p == prefix || kit.Wildcard(p, prefix+"__"+asset.ToolName(tool)) })
 	}
 }

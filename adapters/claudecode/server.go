@@ -127,7 +127,6 @@ func (l *loader) server(entry *document.Node) *asset.Asset {
 		l.checkWithheld(def)
 	}
 	a := kit.Server(entry, fields, def)
-	a.Denies = l.denies(entry.Key)
 	if kind := entry.Get("type"); kind.Str() == "ws" {
 		def.Extra = append(def.Extra, kind)
 		a.Unsupported = append(a.Unsupported, asset.Feature{Name: "type: ws", At: kind.Location})

@@ -50,7 +50,8 @@ func parsePrompt(u *discovery.Unit, env *place.Env, kind asset.Kind) {
 		settings := slices.DeleteFunc(skillFields.Select(u.Root, field.Behaviour, field.Unsupported), func(n *document.Node) bool {
 			return n.Key == "allowed-tools" || n.Key == "paths" // the one grants nothing here, the other nowhere
 		})
-		a.Def = &asset.Command{Body: body, Shell: t.shell, Positional: t.positional, Settings: settings, Syntax: syntax, Vars: map[string]string{"CLAUDE_PROJECT_DIR": env.Cwd}}
+		a.Def = &asset.Command{Body: body, Shell: t.shell, Positional: t.positional, Settings: settings, Syntax: syntax, Task: delegation(u.Root, env),
+			Vars: map[string]string{"CLAUDE_PROJECT_DIR": env.Cwd}}
 	} else {
 		a.Def = &asset.Skill{Body: body, Root: asset.RootClaude}
 		if fork {

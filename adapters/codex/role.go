@@ -101,13 +101,10 @@ func (l *loader) addRole(r, lower *role, y *layer) *asset.Asset {
 		l.Findings.Error("field-missing", r.at, dropsRole).Because("`description` is missing.")
 		a.Set(asset.Invalid, "invalid", "It has no description.")
 	}
-	def := &asset.Agent{}
-	if a.Def = def; r.file != nil {
-		def.Prompt = asset.InlineBody(r.file.Root.Get("developer_instructions").Str())
-		def.Settings = slices.DeleteFunc(roleFileType.Fields.Select(r.file.Root, field.Behaviour), func(n *document.Node) bool { return n.Key == "developer_instructions" })
-		if r.file.File != r.at.File {
-			a.Layers = append(a.Layers, r.file.File.Top())
-		}
+	if r.file == nil {
+		l.define(a, nil)
+	} else if l.define(a, r.file.Root); r.file.File != r.at.File {
+		a.Layers = append(a.Layers, r.file.File.Top())
 	}
 	return a
 }

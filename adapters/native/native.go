@@ -5,6 +5,7 @@ package native
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"obf-sidecar/adapters/internal/kit"
@@ -91,9 +92,27 @@ var (
 		return def
 	})
 	agentReader = markdown(asset.KindAgent, agentType, func(u *discovery.Unit) asset.Definition {
-		return &asset.Agent{Prompt: asset.HeldBody(u.File, u.Body), Settings: agentType.Fields.Select(u.Root, field.Behaviour)}
+		def := &asset.Agent{Prompt: asset.HeldBody(u.File, u.Body), Primary: true, Subagent: true, Permit: only(u.Root.Get("tools")), Settings: agentType.Fields.Select(u.Root, field.Behaviour)}
+		if model := u.Root.Get("model").Str(); model != "inherit" {
+			def.Model.Reference = model
+		}
+		return def
 	})
 )
+
+// only allows the tools that a list names as the gateway does, where * stands for any text.
+func only(tools *document.Node) asset.Permit {
+	return func(u asset.Use) asset.Access {
+		name := cmp.Or(u.Own, u.Tool)
+		if u.Server != "" {
+			name = asset.ToolName(u.Server) + "__" + asset.ToolName(u.Tool)
+		}
+		if tools == nil || u.Own == asset.Reveal || slices.ContainsFunc(tools.Strings(), func(pattern string) bool { return kit.Wildcard(pattern, name) }) {
+			return asset.Allow
+		}
+		return asset.Deny
+	}
+}
 
 func markdown(kind asset.Kind, t *field.Type, define func(*discovery.Unit) asset.Definition) *discovery.Reader {
 	effect := title + " drops this " + kind.Noun() + "."

@@ -2,13 +2,11 @@ package opencode
 
 import (
 	"path/filepath"
-	"slices"
 
 	"obf-sidecar/adapters/internal/kit"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
-	"obf-sidecar/workspace/field"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
@@ -32,8 +30,7 @@ func newAgentReader(mistyped string) *discovery.Reader {
 var builtInAgents = map[string]bool{"build": true, "plan": true, "general": false, "explore": false, "title": false, "summary": false, "compaction": false}
 
 func (l *loader) knowsAgent(name string) bool {
-	_, builtIn := builtInAgents[name]
-	return builtIn || l.agents.Parts[name] != nil || l.modes.Parts[name] != nil
+	return builtIn(name) != nil || l.agents.Parts[name] != nil || l.modes.Parts[name] != nil
 }
 
 func (l *loader) listAgents() {
@@ -47,15 +44,12 @@ func (l *loader) listAgents() {
 		parts := l.agents.Parts[name]
 		n := kit.Merged(parts)
 		a, file := l.merged(asset.KindAgent, n, n.Get("prompt"))
-		def := &asset.Agent{Rules: []*document.Node{n.Get("tools"), n.Get("permission")}}
+		def := newAgent(l.Env, n)
 		if file != nil {
 			def.Prompt = file.Def.(*asset.Agent).Prompt
 		} else {
 			def.Prompt = asset.InlineBody(l.text(a, n.Get("prompt")))
 		}
-		def.Settings = slices.DeleteFunc(append(agentType.Fields.Select(n, field.Behaviour), agentType.Fields.Unknown(n)...), func(m *document.Node) bool {
-			return m.Key == "prompt" || m.Key == "tools" || m.Key == "permission"
-		})
 		a.Def, a.Context = def, len(name)+len(a.Description)
 		before := len(l.Findings)
 		l.checkAgent(n, parts)
@@ -98,8 +92,8 @@ func (l *loader) checkDefaultAgent() {
 		return
 	}
 	defined := kit.Merged(l.agents.Parts[n.Value])
-	leads, builtIn := builtInAgents[n.Value]
-	if mode := defined.Get("mode"); mode != nil || !builtIn {
+	leads, known := builtInAgents[n.Value]
+	if mode := defined.Get("mode"); mode != nil || !known {
 		leads = mode.Str() != "subagent"
 	}
 	switch {

@@ -25,13 +25,14 @@ var toolReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *di
 	if m == nil {
 		return
 	}
-	stem := strings.TrimSuffix(filepath.Base(u.File.Path), filepath.Ext(u.File.Path))
+	program := &asset.Program{Stem: stem(u.File.Path)}
 	for _, e := range m.exports {
-		name := stem
-		if e.name != "default" {
-			name += "_" + e.name
-		}
-		m.addTool(name, e, m.findExport(e.name))
+		m.addTool(program.ToolName(e.name), e, m.findExport(e.name))
+	}
+	for _, def := range m.reexports {
+		at := m.findExport(def.Export)
+		def.Source = asset.FileBody(u.File, 0)
+		u.Assets = append(u.Assets, &asset.Asset{Kind: asset.KindTool, At: at, Extent: at.Span, Def: &def})
 	}
 }}
 
@@ -51,7 +52,7 @@ func (m *module) addTool(name string, e export, at document.Location) {
 		a.Set(asset.Invalid, "invalid", "It lacks `"+missing[0]+"`.")
 		m.unit.Findings.Error("field-missing", at, "%s passes over this export, so there is no tool %s.", agent, redact.Quote(name)).Because("`%s` is missing.", missing[0])
 	case e.name == "default" && (made || m.resolve(e.value) == nil), made && strings.Contains(strings.ToLower(m.resolve(e.value).(*js.CallExpr).X.String()), "tool"):
-		a.Unsupported = append(a.Unsupported, asset.Feature{Name: "a tool that is made at run time", At: at})
+		// It is made at run time, and loading it will tell.
 	default:
 		return
 	}
@@ -210,15 +211,13 @@ func (l *loader) addCode(path string, reader *discovery.Reader, scope asset.Scop
 	if u == nil {
 		return nil, true
 	}
-	g := &graph{loader: l, effect: effect, seen: map[string]bool{u.File.Real: true}, sound: !u.Rejected}
+	g := &graph{loader: l, effect: effect, tool: reader == toolReader, modules: map[string]*asset.Module{}, sound: !u.Rejected}
 	g.follow(u)
+	l.budget = 1024
 	var assets []*asset.Asset
-	for _, parsed := range u.Assets {
-		a := l.Add(parsed, scope)
-		if a.Covered = g.covered; !g.sound {
-			a.Set(asset.Invalid, "invalid", "Its file cannot be imported.")
-		}
-		assets = append(assets, a)
+	for _, parsed := range l.tools(u, map[string]bool{}) {
+		assets = append(assets, l.Add(parsed, scope))
 	}
+	g.finish(u, assets, scope)
 	return assets, g.sound
 }

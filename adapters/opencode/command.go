@@ -70,7 +70,7 @@ func (l *loader) listCommands() {
 			def = *kit.Template(text)
 			def.Body = asset.InlineBody(text)
 		}
-		def.Settings, a.Def = commandFields.Select(n, field.Behaviour), &def
+		def.Settings, def.Task, a.Def = commandFields.Select(n, field.Behaviour), l.delegation(n), &def
 		kit.AddMerged(l.Scan, a, parts, "template")
 		l.checkModel(n.Get("model"))
 		if runner := n.Get("agent"); runner.Str() != "" && !l.knowsAgent(runner.Value) && len(l.plugins) == 0 {

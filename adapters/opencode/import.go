@@ -7,6 +7,7 @@ import (
 
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
@@ -19,46 +20,59 @@ var importReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *
 
 var scriptExtensions = []string{".ts", ".js", ".tsx", ".jsx", ".mts", ".mjs", ".cts", ".cjs"}
 
-// provided are the packages that need no install: those of Node and Bun, and what OpenCode installs itself.
-const provided = " assert async_hooks buffer bun child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs http http2 https" +
-	" inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty url undici util v8 vm" +
-	" worker_threads ws zlib @opencode-ai/plugin @opencode-ai/sdk effect zod "
+// These need no install: Node's own modules, and what Bun has or OpenCode installs itself.
+const (
+	nodeModules = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs http http2 https" +
+		" inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty url util v8 vm worker_threads zlib "
+	provided = nodeModules + "bun undici ws @opencode-ai/plugin @opencode-ai/sdk effect zod "
+)
 
 // A graph follows the imports of one tool or plugin.
 type graph struct {
 	*loader
 	effect  string
-	seen    map[string]bool
-	covered []asset.Covered
+	tool    bool // the sidecar may run it, and so needs its packages too
+	modules map[string]*asset.Module
 	sound   bool
+
+	unsupported []asset.Feature
+	withheld    *asset.Reason
 }
 
 func (g *graph) follow(u *discovery.Unit) {
-	dir := filepath.Dir(u.File.Real)
+	dir, m := filepath.Dir(u.File.Real), &asset.Module{Source: asset.FileBody(u.File, 0), Imports: map[string]string{}}
+	g.modules[u.File.Real] = m
+	if u.Err != nil || slices.ContainsFunc(u.Findings, func(f *finding.Finding) bool { return f.Code == "limit-exceeded" }) || len(g.modules) > maxModules {
+		g.withheld = &asset.Reason{Code: "limit-exceeded", Message: g.Quote(u.File.Path) + " cannot be read, or is past a limit."}
+		return
+	}
 	for _, ref := range u.Refs {
 		if strings.IndexAny(ref.Target, "./") != 0 {
-			if !g.installed(dir, ref.Target) {
+			if !ref.Loose && !g.installed(dir, ref.Target) {
 				g.sound = false
 				g.Findings.Error("import-missing", ref.At, "%s", g.effect).Because("The package %s is neither installed nor in a `package.json` above this file.", redact.Quote(ref.Target))
+			} else if g.tool {
+				g.include(m, dir, ref)
 			}
 			continue
 		}
 		path := g.resolveFile(place.Join(dir, ref.Target))
-		if path == "" {
+		if path == "" && !ref.Loose {
 			g.sound = false
 			g.Findings.Error("import-missing", ref.At, "%s", g.effect).Because("%s does not exist.", g.Quote(place.Join(dir, ref.Target)))
-			continue
-		}
-		g.Link(ref.At, path)
-		if e := g.Stat(path); !g.seen[e.Real] && len(g.seen) < 1024 {
-			g.seen[e.Real] = true
-			imported := g.Read(path, importReader)
-			g.sound = g.sound && !imported.Rejected
-			g.covered = append(g.covered, asset.Covered{Path: g.Env.Display(e.Real), Sum: asset.FileBody(imported.File, 0).Sum})
-			g.follow(imported)
+		} else if path != "" {
+			g.Link(ref.At, path)
+			if m.Imports[ref.Target] = g.Stat(path).Real; g.modules[g.Stat(path).Real] == nil {
+				imported := g.Read(path, importReader)
+				g.sound = g.sound && !imported.Rejected
+				g.follow(imported)
+			}
 		}
 	}
 }
+
+// maxModules bounds the files of one program, packages included.
+const maxModules = 16384
 
 // resolveFile returns the file that Bun imports for a path, or "".
 func (l *loader) resolveFile(path string) string {
@@ -81,13 +95,9 @@ func (l *loader) resolveFile(path string) string {
 
 // installed reports whether a package is there, or will be once the project is set up.
 func (g *graph) installed(dir, specifier string) bool {
-	parts := strings.SplitN(specifier, "/", 3)
-	name := parts[0]
-	if strings.HasPrefix(name, "@") && len(parts) > 1 {
-		name += "/" + parts[1]
-	}
+	name := discovery.PackageName(specifier)
 	// The others are aliases, which a tsconfig.json or package.json may define.
-	if strings.Contains(name, ":") || strings.Contains(provided, " "+name+" ") || strings.IndexAny(name, "#~$") == 0 || parts[0] == "@" {
+	if strings.Contains(name, ":") || strings.Contains(provided, " "+name+" ") || strings.IndexAny(name, "#~$") == 0 || strings.HasPrefix(name, "@/") {
 		return true
 	}
 	for _, d := range slices.Backward(place.Chain("", dir)) {

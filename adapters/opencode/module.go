@@ -1,13 +1,15 @@
 package opencode
 
 import (
-	"path/filepath"
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
 
+	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/redact"
@@ -17,30 +19,26 @@ import (
 type module struct {
 	unit    *discovery.Unit
 	exports []export
-	names   map[string]js.IExpr // what the top level declares
+	// reexports are those that come from another file, by name or as *.
+	reexports []asset.Code
+	imported  map[string]asset.Code // by the local name
+	names     map[string]js.IExpr   // what the top level declares
 }
 
 type export struct {
 	name  string
-	value js.IExpr // nil if it comes from another file
+	value js.IExpr
 }
 
 // parseModule reports a syntax error with the effect, and then returns nil. The
 // imports that are left once types are stripped become the unit's references.
 func parseModule(u *discovery.Unit, effect string) *module {
 	f := u.File
-	if deep := tooDeep(f.Text); deep >= 0 {
+	if deep := discovery.TooDeep(f.Text, document.MaxDepth); deep >= 0 {
 		u.Findings.Warn("limit-exceeded", f.At(deep, deep+1), "obf-sidecar reads nothing from it.").Because("This file is nested deeper than the limit of %d levels.", document.MaxDepth)
 		return nil
 	}
-	loader := api.LoaderJSX
-	switch filepath.Ext(f.Path) {
-	case ".ts", ".mts", ".cts":
-		loader = api.LoaderTS
-	case ".tsx":
-		loader = api.LoaderTSX
-	}
-	result := api.Transform(strings.TrimPrefix(f.Text, document.BOM), api.TransformOptions{Loader: loader, Target: api.ES2022, LogLevel: api.LogLevelSilent})
+	result := api.Transform(strings.TrimPrefix(f.Text, document.BOM), api.TransformOptions{Loader: discovery.LoaderOf(f.Path), Target: api.ES2022, LogLevel: api.LogLevelSilent})
 	if len(result.Errors) > 0 {
 		at := f.Top()
 		if where := result.Errors[0].Location; where != nil {
@@ -53,7 +51,7 @@ func parseModule(u *discovery.Unit, effect string) *module {
 		u.Findings.Error("syntax-error", at, "%s", effect).Because("Invalid code: %s.", redact.Inert(redact.Shorten(redact.Secrets(message), 80)))
 		return nil
 	}
-	m := &module{unit: u, names: map[string]js.IExpr{}}
+	m := &module{unit: u, names: map[string]js.IExpr{}, imported: map[string]asset.Code{}}
 	tree, err := js.Parse(parse.NewInputBytes(result.Code), js.Options{})
 	if err != nil {
 		return m // valid, but in a syntax that we cannot follow
@@ -61,31 +59,56 @@ func parseModule(u *discovery.Unit, effect string) *module {
 	for _, statement := range tree.List {
 		m.statement(statement)
 	}
+	js.Walk(m, tree)
+	// Code that asks whether it runs in Bun has another way too.
+	if slices.ContainsFunc(tree.Undeclared, func(v *js.Var) bool { return v.String() == "Bun" }) && !strings.Contains(f.Text, "typeof Bun") {
+		u.Refs = append(u.Refs, discovery.Ref{At: m.find("Bun", "Bun."), Target: "bun"})
+	}
+	m.exports = slices.DeleteFunc(m.exports, func(e export) bool {
+		local, _ := e.value.(*js.Var)
+		if local == nil || m.imported[local.String()].From == "" {
+			return false
+		}
+		m.reexports = append(m.reexports, asset.Code{Export: e.name, From: m.imported[local.String()].From, Original: m.imported[local.String()].Original})
+		return true
+	})
 	return m
 }
 
-// tooDeep guards esbuild, whose memory grows fast with nesting.
-func tooDeep(text string) int {
-	depth := 0
-	for i := range len(text) {
-		switch text[i] {
-		case '(', '[', '{':
-			if depth++; depth > document.MaxDepth {
-				return i
-			}
-		case ')', ']', '}':
-			depth = max(depth-1, 0)
+// Enter notes what is imported only when the code gets there. It implements js.IVisitor.
+func (m *module) Enter(n js.INode) js.IVisitor {
+	if call, ok := n.(*js.CallExpr); ok && len(call.Args.List) > 0 {
+		name, _ := call.X.(*js.Var)
+		keyword, _ := call.X.(*js.LiteralExpr)
+		if text, ok := call.Args.List[0].Value.(*js.LiteralExpr); ok && text.TokenType == js.StringToken && len(text.Data) > 2 &&
+			(name != nil && name.String() == "require" || keyword != nil && keyword.TokenType == js.ImportToken) {
+			m.refer(text.Data)
+			m.unit.Refs[len(m.unit.Refs)-1].Loose = true
 		}
 	}
-	return -1
+	return m
 }
+
+// Exit implements js.IVisitor.
+func (*module) Exit(js.INode) {}
 
 func (m *module) statement(statement js.INode) {
 	switch s := statement.(type) {
 	case *js.ImportStmt:
 		m.refer(s.Module)
+		for _, alias := range append(s.List, js.Alias{Name: []byte("default"), Binding: s.Default}) {
+			m.imported[string(alias.Binding)] = origin(s.Module, alias)
+		}
 	case *js.ExportStmt:
-		m.refer(s.Module)
+		if m.refer(s.Module); s.Module != nil {
+			for _, alias := range s.List {
+				if def := origin(s.Module, alias); def.From != "" && string(alias.Name) != "*" {
+					def.Export = string(alias.Binding)
+					m.reexports = append(m.reexports, def)
+				}
+			}
+			return
+		}
 		if s.Default {
 			m.exports = append(m.exports, export{"default", s.Decl})
 			return
@@ -111,6 +134,14 @@ func (m *module) statement(statement js.INode) {
 	default:
 		declare(m.names, s)
 	}
+}
+
+// origin returns where a name comes from, if that is a file of the project.
+func origin(quoted []byte, alias js.Alias) asset.Code {
+	if from := strings.Trim(string(quoted), `"'`); strings.HasPrefix(from, ".") {
+		return asset.Code{From: from, Original: cmp.Or(string(alias.Name), string(alias.Binding))}
+	}
+	return asset.Code{}
 }
 
 // declare notes the names that a statement binds, and returns them.

@@ -49,6 +49,7 @@ type loader struct {
 	servers                 kit.Layered
 	markdown                map[*document.Node]*asset.Asset // the file behind a prompt
 	strayCode               []kit.Stray
+	budget                  int // how many more re-exports of one file are followed
 }
 
 // A folder holds Markdown definitions, tools and plugins.
@@ -75,6 +76,7 @@ func load(s *discovery.Scan) {
 		s.Sign(filepath.Join(dir, ".opencode"), filepath.Join(dir, configNames[0]), filepath.Join(dir, configNames[1]))
 	}
 	l.readLayers()
+	s.Permit = permit(s.Env, l.config)
 	l.listInstructions()
 	l.listSkills()
 	l.listCommands()

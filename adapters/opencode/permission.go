@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"obf-sidecar/adapters/internal/kit"
-	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/redact"
@@ -132,19 +130,5 @@ func (l *loader) checkLifted(n *document.Node) {
 				agent, redact.Quote(key), l.Quote(rules.File.Path)).See(rules.KeyAt(), "These rules are lifted.")
 			return
 		}
-	}
-}
-
-// denies returns the top-level rules for a server's tools, of which the last that matches wins.
-func (l *loader) denies(server string) func(string) bool {
-	tools, permission := l.config.Get("tools"), l.config.Get("permission")
-	return func(tool string) bool {
-		denied := permission.Str() == "deny"
-		for _, n := range slices.Concat(tools.Members(), permission.Members()) {
-			if kit.Wildcard(n.Key, asset.ToolName(server)+"_"+asset.ToolName(tool)) {
-				denied = n.False() || n.Str() == "deny" || n.Get("*").Str() == "deny"
-			}
-		}
-		return denied
 	}
 }

@@ -169,7 +169,6 @@ func (l *loader) server(entry *document.Node) *asset.Asset {
 	if a.Native = asset.Loads; def.Transport == asset.Stdio && len(def.Command) == 0 {
 		a.Withhold("invalid", "Its command is empty.")
 	}
-	a.Denies = l.denies(entry.Key)
 	dialect.CheckServer(l.Scan, entry, def)
 	for _, v := range slices.Concat(def.Env, def.Headers) {
 		for i, p := range v.Parts {

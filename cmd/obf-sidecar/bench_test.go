@@ -174,3 +174,43 @@ func BenchmarkCall(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkScriptTool calls a tool that does nothing, in a worker that runs already, and in one that has to start.
+func BenchmarkScriptTool(b *testing.B) {
+	if _, err := exec.LookPath("node"); err != nil {
+		b.Skip(err)
+	}
+	c, w := clock{}, emptyWorld(b, "ws")
+	w.write(toolDir+"t.ts", scriptTool("nothing", "return 'done'"))
+	w.approveTools()
+	g := w.gateway()
+	for i := 0; b.Loop(); i++ {
+		if c.time("ms", func() { g.call("t_nothing", hello) }); i%20 == 0 {
+			c.time("cold-ms", func() { w.ok("call", "t_nothing") })
+		}
+	}
+	c.report(b)
+}
+
+// BenchmarkSearch runs the command, in turn with ripgrep if that is on PATH.
+func BenchmarkSearch(b *testing.B) {
+	eachProject(b, func(b *testing.B, w *world) {
+		if w.exists("ws/src/p0") {
+			for i := range 10000 {
+				w.write(fmt.Sprintf("ws/lib/p%d/f%d.go", i/20, i), strings.Repeat(fmt.Sprintf("\tif err := handler%d.Serve(request); err != nil {\n\t\treturn err\n\t}\n", i), 80))
+			}
+		}
+		c, g := clock{}, w.gateway()
+		peer, absent := exec.LookPath("rg")
+		for b.Loop() {
+			for name, words := range map[string][]string{"word": {"handler7777"}, "question": {"timeout", "request", "cancel"}} {
+				c.time(name+"-ms", func() { w.ok(append([]string{"search"}, words...)...) })
+				c.time(name+"-gateway-ms", func() { g.call("search", object{"query": strings.Join(words, " ")}) })
+				if absent == nil {
+					c.time(name+"-rg-ms", func() { _ = w.command(peer, "--count", "--ignore-case", strings.Join(words, "|"), ".").Run() }) // it exits 1 on no match
+				}
+			}
+		}
+		c.report(b)
+	})
+}

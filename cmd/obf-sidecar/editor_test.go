@@ -34,6 +34,7 @@ type editor struct {
 	messages    []string
 	shown       []string // the paths of showDocument
 	activity    string
+	answer      func() string // picks the action of a prompt; with "" it fails, as in Helix
 	texts       map[string]string
 }
 
@@ -182,6 +183,12 @@ func (e *editor) listen(in *bufio.Reader) {
 			e.activity += string(m.Params)
 		case "window/showMessage":
 			e.messages = append(e.messages, params.Message)
+		case "window/showMessageRequest":
+			reply := object{"id": *m.ID, "error": object{"code": -32601, "message": "no prompts"}}
+			if title := e.answer(); title != "" {
+				reply = object{"id": *m.ID, "result": object{"title": title}}
+			}
+			go e.send(reply)
 		case "window/showDocument":
 			e.shown = append(e.shown, pathOf(params.URI))
 			go e.send(object{"id": *m.ID, "result": object{"success": true}})

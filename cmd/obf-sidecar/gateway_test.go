@@ -42,7 +42,7 @@ func TestNothingStartsBeforeApproval(t *testing.T) {
 	w := emptyWorld(t, "ws")
 	w.servers("db", mock("plain"))
 	c := w.gateway()
-	w.has(c.request("tools/list", object{}), `"tools":[]`)
+	w.has(c.request("tools/list", object{}), "-db__")
 	w.has(c.call("db__echo", hello), `"isError":true`, "review_required")
 	w.refused("review_required", "call", "db__echo")
 	w.refused("review_required", "test-server", "db")
@@ -61,7 +61,7 @@ func TestNothingStartsBeforeApproval(t *testing.T) {
 	if started, _ := w.processes("plain"); started != 1 {
 		t.Fatalf("%d starts", started)
 	}
-	w.has(w.gateway("--for", "claude-code").request("tools/list", object{}), `"tools":[]`)
+	w.has(w.gateway("--for", "claude-code", "--preset", "minimal").request("tools/list", object{}), `"tools":[]`)
 	w.has(w.ok("call", "db__echo", `{"text":"there"}`), "echo says there")
 }
 
@@ -277,7 +277,7 @@ func TestToolsPassAsTheyAre(t *testing.T) {
 	var list struct{ Tools []struct{ Name string } }
 	w.must(json.Unmarshal([]byte(listing), &list))
 	for i, own := range []string{"a.b", "a-b", "a_b", strings.Repeat("long", 20)} {
-		name := list.Tools[7+i].Name
+		name := list.Tools[8+i].Name
 		if w.has(w.gateway().call(name, hello), own+" says"); len(name) > 64 {
 			t.Errorf("%s is too long", name)
 		}

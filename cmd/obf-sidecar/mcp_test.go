@@ -17,10 +17,11 @@ import (
 // A client speaks MCP in plain lines, so that a test sees the very bytes.
 type client struct {
 	*world
-	process *exec.Cmd
-	stdin   io.WriteCloser
-	replies chan reply
-	next    int
+	process  *exec.Cmd
+	stdin    io.WriteCloser
+	replies  chan reply
+	next     int
+	greeting string
 
 	mu   sync.Mutex
 	told []reply // notifications
@@ -54,7 +55,7 @@ func (w *world) dial(program string, args ...string) *client {
 	w.must(c.process.Start())
 	w.Cleanup(c.quit)
 	go c.listen(bufio.NewReaderSize(stdout, 1<<16))
-	c.request("initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{"elicitation": object{}}, "clientInfo": object{"name": "test", "version": "1"}})
+	c.greeting = c.request("initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{"elicitation": object{}}, "clientInfo": object{"name": "test", "version": "1"}})
 	c.send(object{"method": "notifications/initialized"})
 	return c
 }

@@ -63,6 +63,7 @@ One way.
 -- ws/.opencode/commands/test.md --
 Another way.
 `)
+	model := w.endpoint()
 	screen := w.onTerminal([]string{"review"}, "[q]uit?", "what", "[q]uit?", "r", "[1] see OpenCode's", "1", "[c]hoose OpenCode's", "c", "[q]uit?", "s", "[q]uit?", "a")
 	for _, want := range []string{"4 of 4", "Be helpful.", "+Another way.", "Command:  db v1", "3 decided, 1 left", "\x1b[1m"} {
 		if !strings.Contains(screen, want) {
@@ -76,4 +77,12 @@ Another way.
 	w.wantState("helper", "needs-approval")
 	w.onTerminal([]string{"approve", "helper"}, "[y/N]", "y")
 	w.wantState("helper", "available")
+
+	for _, host := range []string{"", binary + " serve"} {
+		model.play(calls("shell", `{"command":"touch refused"}`, "shell", `{"command":"echo x >> allowed"}`), says("The answer."))
+		w.has(w.onTerminal([]string{"--host", host, "run", "--agent", "helper", "Go."}, "[y/N]", "", "[y/N]", "y"), "touch refused", "The answer.")
+	}
+	if w.exists("ws/refused") || w.read("ws/allowed") != "x\nx\n" {
+		t.Error("the answers were not followed")
+	}
 }

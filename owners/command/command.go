@@ -13,14 +13,12 @@ var Owner = &snapshot.Owner{Kind: asset.KindCommand, Rivalry: snapshot.Chosen, A
 
 func assess(a *asset.Asset) snapshot.Assessment {
 	def, out := a.Def.(*asset.Command), snapshot.Assessment{Risk: snapshot.Passive}
-	if len(def.Shell) > 0 {
+	// With an agent that the user has approved, and that agent's model, a task is only one more prompt for it.
+	if len(def.Shell) > 0 || def.Task != nil && (def.Task.BuiltIn != nil || !def.Task.Model.Inherits()) {
 		out.Risk = snapshot.Runs
 	}
 	for _, n := range def.Settings {
-		switch {
-		case n.Key == "agent" || n.Key == "model" && n.Value != "inherit" || n.Key == "subtask" && n.True() || n.Key == "context" && n.Value == "fork":
-			out.Note = asset.Reason{Code: "needs-agent", Message: "It asks for an agent or a model of its own, and obf-sidecar runs none."}
-		case n.Key == "disallowed-tools" || n.Key == "disallowedTools":
+		if def.Task == nil && (n.Key == "disallowed-tools" || n.Key == "disallowedTools") {
 			out.Limits = append(out.Limits, asset.Feature{Name: n.Key, At: n.KeyAt()})
 		}
 	}
@@ -39,5 +37,7 @@ func describe(a *asset.Asset, r *snapshot.Review) {
 	if def.Positional {
 		r.Add("First argument", "$"+strconv.Itoa(def.First))
 	}
-	r.Settings(def.Settings)
+	if r.Settings(def.Settings); def.Task != nil {
+		r.Notes = append(r.Notes, "It runs as a task, in which you are asked before each change to a file and each shell command.")
+	}
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -110,20 +108,8 @@ func (e *Expansion) findFiles(text string) error {
 	return nil
 }
 
-// shellOf returns a shell that reads no profile. One that a command asks for is never replaced by another.
 func shellOf(def *asset.Command) ([]string, error) {
-	choices := [][]string{{"/bin/bash", "--noprofile", "--norc", "-c"}, {"/bin/sh", "-c"}}
-	if document.Group(def.Settings).Get("shell").Str() == "powershell" {
-		choices = [][]string{{"pwsh", "-NoProfile", "-NonInteractive", "-Command"}, {"powershell", "-NoProfile", "-NonInteractive", "-Command"}}
-	} else if runtime.GOOS == "windows" {
-		choices = [][]string{{"bash", "--noprofile", "--norc", "-c"}}
-	}
-	for _, words := range choices {
-		if path, err := exec.LookPath(words[0]); err == nil {
-			return append([]string{path}, words[1:]...), nil
-		}
-	}
-	return nil, fault.New(fault.Unsupported, "The command needs the shell `%s`, which is not here.", choices[0][0])
+	return process.Shell(document.Group(def.Settings).Get("shell").Str() == "powershell")
 }
 
 // Run returns the prompt. It attaches all the files or none, and only then runs the plan.
@@ -141,13 +127,16 @@ func (e *Expansion) Run(ctx context.Context, allowed func() error) (string, erro
 		if err := allowed(); err != nil {
 			return "", err
 		}
-		text, err := process.Output(ctx, process.Spec{Dir: e.Dir, Words: append(slices.Clone(e.Shell), line), Env: env}, shellTimeout, maxOutput)
+		r, err := process.Run(ctx, process.Spec{Dir: e.Dir, Words: append(slices.Clone(e.Shell), line), Env: env}, "", shellTimeout, maxOutput)
+		if r.Status != 0 && e.def.Syntax.Strict {
+			err = errors.New("it failed with " + r.Exit)
+		}
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
-		} else if err != nil && (e.def.Syntax.Strict || !errors.Is(err, process.ErrFailed)) {
+		} else if err != nil {
 			return "", fault.New(fault.Failed, "Shell command %d of %d did not succeed: %v.", i+1, len(e.Commands), err)
 		}
-		out.WriteString(e.texts[i] + strings.TrimRight(strings.ToValidUTF8(text, "\uFFFD"), "\r\n"))
+		out.WriteString(e.texts[i] + strings.TrimRight(strings.ToValidUTF8(r.Stdout, "\uFFFD"), "\r\n"))
 	}
 	return out.String() + e.texts[len(e.texts)-1] + attached, nil
 }

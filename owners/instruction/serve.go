@@ -43,8 +43,6 @@ func Serve(env *place.Env, assets []*asset.Asset, path string, joined map[asset.
 	}
 	if len(leftOut) > 0 {
 		fmt.Fprintf(&out, "Left out, as past the budget of %s or changed just now: %s", document.ByteCount(budget), strings.Join(leftOut, ", "))
-	} else if out.Len() == 0 {
-		return "No further instructions apply."
 	}
 	return strings.TrimSpace(out.String())
 }

@@ -27,14 +27,14 @@ func assess(a *asset.Asset) snapshot.Assessment {
 			return out
 		}
 	}
-	if def.Transport != asset.Stdio && !confidential(def.URL.String()) {
+	if def.Transport != asset.Stdio && !Confidential(def.URL.String()) {
 		out.Limits = append(out.Limits, asset.Feature{Name: "an address that is neither HTTPS nor on this machine", At: def.URL.Node.Location})
 	}
 	return out
 }
 
-// confidential reports whether nobody else can read what is sent to the address.
-func confidential(address string) bool {
+// Confidential reports whether nobody else can read what is sent to the address.
+func Confidential(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,30 +18,24 @@ import (
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/place"
-	"obf-sidecar/workspace/private"
 	"obf-sidecar/workspace/redact"
 )
 
 const (
 	idleTimeout = 10 * time.Minute
-	drainTime   = 2 * time.Second
+	// DrainTime is how long calls may go on in what has been withdrawn.
+	DrainTime = 2 * time.Second
 	// maxCrashes is how often a server that dies is started again, each time by a call.
 	maxCrashes = 3
-	// How long a list waits for a start. An agent gives up on the whole gateway after 27 to 30 s,
+	// ListPatience is how long a list waits for a start. An agent gives up on the whole gateway after 27 to 30 s,
 	// and a server that hung the last time must not cost every session that long.
-	listPatience, listPatienceAfterFailure = 20 * time.Second, 2 * time.Second
+	ListPatience, listPatienceAfterFailure = 20 * time.Second, 2 * time.Second
 )
 
 // A Route is an approved version of a server.
 type Route struct {
 	Name, Version string
 	Def           *asset.Server
-}
-
-// A Tool is one entry of a catalog. All but its name stays as the server wrote it.
-type Tool struct {
-	Name string         `json:"name"`
-	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know the option
 }
 
 // A Pool runs the servers of one session. It starts what it is asked to, so its caller must have looked at the approval.
@@ -87,18 +80,11 @@ func NewPool(env *place.Env, log *activity.Log) *Pool {
 	return &Pool{env: env, log: log, Changed: func() {}, servers: map[[2]string]*server{}}
 }
 
-func (p *Pool) catalogPath(r Route) string {
-	return filepath.Join(p.env.StateDir(), "catalogs", p.env.Project, r.Version+".json")
-}
-
 // server needs p.mu.
 func (p *Pool) server(r Route) *server {
 	key := [2]string{r.Name, r.Version}
 	if p.servers[key] == nil {
-		p.servers[key] = &server{}
-		if text, _, err := document.Read(p.catalogPath(r), MaxFrame); err != nil || json.Unmarshal([]byte(text), &p.servers[key].tools, Lenient) != nil {
-			p.servers[key].tools = nil
-		}
+		p.servers[key] = &server{tools: ReadCatalog(p.env, r.Version)}
 	}
 	return p.servers[key]
 }
@@ -124,7 +110,7 @@ func (p *Pool) Tools(ctx context.Context, r Route, fresh bool) ([]Tool, error) {
 // Offer is Tools for a list, which one server cannot hold up for long. Changed tells of tools that come later.
 func (p *Pool) Offer(ctx context.Context, r Route) ([]Tool, error) {
 	p.mu.Lock()
-	s, patience := p.server(r), listPatience
+	s, patience := p.server(r), ListPatience
 	if s.late {
 		patience = 0
 	} else if s.tools == nil && activity.ReadRuntime(p.env, r.Version).State == activity.Failed {
@@ -311,7 +297,7 @@ func (p *Pool) learn(s *server, run *run) error {
 	}
 	// A server may repeat its key in a description.
 	if !slices.ContainsFunc(run.secrets, func(secret string) bool { return len(secret) >= 12 && strings.Contains(string(text), secret) }) {
-		_ = private.Write(p.catalogPath(run.route), string(text)) // without it the next session only starts the server sooner
+		WriteCatalog(p.env, run.route.Version, tools)
 	}
 	if known {
 		p.Changed()
@@ -328,7 +314,7 @@ func (p *Pool) Retain(routes []Route, drain bool) {
 			continue
 		}
 		if run := s.run; drain && run.started() && run.calls > 0 {
-			time.AfterFunc(drainTime, func() { run.end(errStopped) })
+			time.AfterFunc(DrainTime, func() { run.end(errStopped) })
 		} else {
 			run.end(errStopped)
 		}

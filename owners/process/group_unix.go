@@ -20,6 +20,9 @@ import (
 // ReaperArgument makes this program the reaper, if it is the only argument.
 const ReaperArgument = "__reap"
 
+// Channel is the descriptors on which a child that is started Apart reads and writes.
+var Channel = []string{"3", "4"}
+
 // reaper returns the pipe to a second process of this program. The pipe closes
 // however this one ends, and the reaper then ends the groups that it was told of.
 var reaper = sync.OnceValues(func() (io.Writer, error) {

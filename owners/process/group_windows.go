@@ -13,6 +13,9 @@ import (
 // ReaperArgument is never passed here: a job ends with the process that holds it.
 const ReaperArgument = "__reap"
 
+// Channel is the standard input and output, since a child inherits no other descriptor here.
+var Channel = []string{"0", "1"}
+
 // Reap has nothing to do on Windows.
 func Reap(io.Reader) {}
 

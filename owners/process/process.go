@@ -10,11 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
@@ -27,6 +29,9 @@ type Spec struct {
 	Dir   string
 	Words []string
 	Env   []string
+	// Apart puts Stdin and Stdout on the descriptors that Channel names, so that
+	// nothing which the program or its children print gets among its messages.
+	Apart bool
 }
 
 // A Child is a running program, in a group of its own.
@@ -59,6 +64,9 @@ func Start(spec Spec) (*Child, error) {
 	done := make(chan struct{})
 	c := &Child{Stdin: inWrite, Stdout: outRead, Done: done}
 	cmd := &exec.Cmd{Path: path, Args: spec.Words, Dir: spec.Dir, Env: append([]string{}, spec.Env...), Stdin: inRead, Stdout: outWrite, Stderr: &c.stderr, WaitDelay: 50 * time.Millisecond}
+	if spec.Apart && Channel[0] != "0" {
+		cmd.Stdin, cmd.Stdout, cmd.ExtraFiles = nil, nil, []*os.File{inRead, outWrite}
+	}
 	if c.group, err = startGroup(cmd); err != nil {
 		return nil, errors.Join(fmt.Errorf("it cannot be started: %s", document.Cause(err)), inWrite.Close(), outRead.Close())
 	}
@@ -103,37 +111,63 @@ func (c *Child) Stop() {
 	_ = c.Stdout.Close() // likewise
 }
 
+// Kill is Stop for a child that has had its time to end.
+func (c *Child) Kill() {
+	c.group.end()
+	c.Stop()
+}
+
 // Exit says how the child ended. It is valid once Done is closed.
 func (c *Child) Exit() string { return c.state.String() }
 
 // Stderr returns the last that the child has written there.
 func (c *Child) Stderr() string { return c.stderr.String() }
 
-// ErrFailed is in the error of a program that ran, and exited with a failure.
-var ErrFailed = errors.New("it failed")
+// A Result is what a program that ran to its end has left.
+type Result struct {
+	Stdout, Stderr string // of the latter, only the end
+	Status         int    // -1 after a signal
+	Exit           string // the same in words
+}
 
-// Output runs a program to its end, and returns what it printed, even if it failed.
-func Output(ctx context.Context, spec Spec, patience time.Duration, limit int64) (string, error) {
+// Run runs a program to its end. Past its time or its limit of output, it is ended with its descendants.
+func Run(ctx context.Context, spec Spec, input string, patience time.Duration, limit int64) (Result, error) {
 	c, err := Start(spec)
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
 	defer c.Stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not end within %v", patience))
 	defer cancel()
 	defer context.AfterFunc(ctx, c.Stop)()
-	_ = c.Stdin.Close()                                     // it has no input
+	go func() {
+		_, _ = io.WriteString(c.Stdin, input) // it need not read its input
+		_ = c.Stdin.Close()
+	}()
 	out, _ := io.ReadAll(io.LimitReader(c.Stdout, limit+1)) // it fails only once the child is stopped
 	if int64(len(out)) > limit {
-		return "", fmt.Errorf("it printed more than the limit of %s", document.ByteCount(limit))
+		return Result{}, fmt.Errorf("it printed more than the limit of %s", document.ByteCount(limit))
 	}
 	if <-c.Done; ctx.Err() != nil {
-		return "", context.Cause(ctx)
+		return Result{}, context.Cause(ctx)
 	}
-	if !c.state.Success() {
-		err = fmt.Errorf("%w with %s", ErrFailed, c.Exit())
+	return Result{string(out), c.Stderr(), c.state.ExitCode(), c.Exit()}, nil
+}
+
+// Shell returns a shell that reads no profile, with its flags before the command. PowerShell is never replaced by another.
+func Shell(powerShell bool) ([]string, error) {
+	choices := [][]string{{"/bin/bash", "--noprofile", "--norc", "-c"}, {"/bin/sh", "-c"}}
+	if powerShell {
+		choices = [][]string{{"pwsh", "-NoProfile", "-NonInteractive", "-Command"}, {"powershell", "-NoProfile", "-NonInteractive", "-Command"}}
+	} else if runtime.GOOS == "windows" {
+		choices = [][]string{{"bash", "--noprofile", "--norc", "-c"}}
 	}
-	return string(out), err
+	for _, words := range choices {
+		if path, err := exec.LookPath(words[0]); err == nil {
+			return append([]string{path}, words[1:]...), nil
+		}
+	}
+	return nil, fault.New(fault.Unsupported, "This needs the shell `%s`, which is not here.", choices[0][0])
 }
 
 // A tail keeps the end of what is written to it.

@@ -32,9 +32,9 @@ type app struct {
 	*printer
 	dir, home, host, format string
 
-	service *workspace.Service
-	remote  *lsp.Remote
-	hangUp  func()
+	local  *sidecar.Host
+	remote *lsp.Remote
+	hangUp func()
 }
 
 // errFindings ends a command with status 1, when all has been said.
@@ -77,6 +77,8 @@ func Main(parts sidecar.Parts) int {
 		} else {
 			fmt.Fprintf(os.Stderr, "obf-sidecar: %s\nSee `%s --help`.\n", redact.Lines(err.Error()), cmd.CommandPath())
 		}
+	case errors.Is(err, context.Canceled):
+		a.fail(fault.New(fault.Failed, "It was interrupted."))
 	default:
 		a.fail(fault.From(err))
 	}
@@ -115,9 +117,9 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Look:", []*cobra.Command{a.check(), a.explain(), a.status(), a.list(), a.show()}},
-		{"Decide:", append(a.decisions(), a.review(), a.trust(), a.source(), a.safeMode())},
-		{"Use:", []*cobra.Command{a.run(), a.call(), a.testServer(), a.activity()}},
+		{"Look:", []*cobra.Command{a.check(), a.explain(), a.status(), a.list(), a.show(), a.models(), a.presets()}},
+		{"Decide:", append(a.decisions(), a.review(), a.bind(), a.trust(), a.source(), a.safeMode())},
+		{"Use:", []*cobra.Command{a.run(), a.call(), a.search(), a.testServer(), a.activity()}},
 		{"Set up:", []*cobra.Command{a.serve(), a.gateway(), a.connect(), a.settings(), a.resetStore(), a.demo()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -153,14 +155,14 @@ func (a *app) env() (*place.Env, error) {
 // call runs an action on this machine, or on the host. Nothing falls back from the one to the other.
 func call[A, R any](cmd *cobra.Command, a *app, action sidecar.Action[A, R], args A) (result R, err error) {
 	if a.host == "" {
-		if a.service == nil {
+		if a.local == nil {
 			env, err := a.env()
 			if err != nil {
 				return result, err
 			}
-			a.service = workspace.Start(cmd.Context(), a.Config(env))
+			a.local = &sidecar.Host{Service: workspace.Start(cmd.Context(), a.Config(env)), Person: a.person()}
 		}
-		return action.Run(cmd.Context(), a.service, args)
+		return action.Run(cmd.Context(), a.local, args)
 	}
 	if a.remote == nil {
 		if err := a.dial(cmd.Context()); err != nil {
@@ -191,7 +193,7 @@ func (a *app) dial(ctx context.Context) error {
 		return fault.New(fault.Unavailable, "The host's command cannot be started: %v", err)
 	}
 	a.hangUp = func() { _ = errors.Join(in.Close(), child.Process.Kill()) } // its work is done either way
-	a.remote, err = lsp.Dial(ctx, out, in, a.dir)
+	a.remote, err = lsp.Dial(ctx, out, in, a.dir, a.person())
 	return err
 }
 

@@ -118,6 +118,7 @@ func (a *app) detail(d *sidecar.Detail) {
 	}
 	section("Defined in", strings.Join(d.Sources, "\n"), false)
 	section("What it does", d.Review, false)
+	section("Good to know", strings.Join(d.Notes, "\n"), false)
 	section("Changed since you approved it", d.Diff, true)
 	for _, rival := range d.Rivals {
 		section(fmt.Sprintf("%s defines it otherwise, in %s (%s)", rival.Agent, redact.Inert(rival.Asset.Path), rival.Asset.ID), rival.Diff, true)

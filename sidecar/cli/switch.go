@@ -54,11 +54,12 @@ func (a *app) source() *cobra.Command {
 	root := &cobra.Command{Use: "source", Short: "List the files and folders that are read, or switch one",
 		Example: "  obf-sidecar source list\n  obf-sidecar source disable .claude/commands\n  obf-sidecar source disable db --everywhere", Args: cobra.NoArgs, RunE: run(a, sidecar.Sources, nil, a.sources)}
 	root.AddCommand(&cobra.Command{Use: "list", Short: "List the sources", Args: cobra.NoArgs, RunE: root.RunE})
-	for _, mode := range [][2]string{{"enable", "Use a source or asset"}, {"disable", "Stop using a source or asset"}, {"ask", "Use even its text only once it is approved"}} {
+	for _, mode := range [][2]string{{"enable", "Use a source or asset"}, {"disable", "Stop using a source or asset"}, {"ask", "Use even its text only once it is approved"},
+		{"updates", "Run new code of your own script tools unasked, once they are approved"}} {
 		cmd := &cobra.Command{Use: mode[0] + " ID...", Short: mode[1], Long: mode[1] + ". ID is the id or path of a source, or the id or name of an asset.", Args: cobra.MinimumNArgs(1)}
 		fence := fenceFlags(cmd, "in all projects")
 		cmd.RunE = run(a, sidecar.SetSourceEnabled, func(words []string) (sidecar.Switch, error) {
-			return sidecar.Switch{IDs: words, Enabled: new(mode[0] != "disable"), Ask: mode[0] == "ask", Fence: fence()}, nil
+			return sidecar.Switch{IDs: words, Enabled: new(mode[0] != "disable"), Ask: mode[0] == "ask", Updates: mode[0] == "updates", Fence: fence()}, nil
 		}, a.sources)
 		root.AddCommand(cmd)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"maps"
 	"os"
 	"os/signal"
@@ -16,6 +17,7 @@ import (
 
 	"obf-sidecar/sidecar"
 	"obf-sidecar/sidecar/gateway"
+	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/fault"
@@ -24,12 +26,13 @@ import (
 )
 
 func (a *app) gateway() *cobra.Command {
-	var caller string
+	var options gateway.Options
 	cmd := &cobra.Command{
 		Use: "gateway", Short: "Serve what you have approved to an agent, as an MCP server on stdin and stdout", Args: cobra.NoArgs,
 		Example: "  obf-sidecar connect codex      prints the entry that starts it",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			env, err := a.env()
+			caller := options.Caller
 			_, client := sidecar.Clients[caller]
 			if err != nil {
 				return err
@@ -37,12 +40,27 @@ func (a *app) gateway() *cobra.Command {
 				return usage("--for takes an agent that connect knows, and a gateway runs on the machine that has the files")
 			}
 			a.format = "text" // stdout is the protocol's
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-			defer stop()
-			return gateway.Serve(ctx, os.Stdin, os.Stdout, a.Config(env), caller)
+			return gateway.Serve(cmd.Context(), os.Stdin, os.Stdout, a.Config(env), options)
 		},
 	}
-	cmd.Flags().StringVar(&caller, "for", "", "the `AGENT` that calls, which is not served what it has itself")
+	sessionFlags(cmd, &options.Options)
+	cmd.Flags().StringVar(&options.Agent, "agent", "", "make the primary agent `NAME` the session's own prompt and tool set")
+	cmd.Flags().StringVar(&options.Caller, "for", "", "the `AGENT` that calls, which is not served what it has itself")
+	return interruptible(cmd)
+}
+
+func sessionFlags(cmd *cobra.Command, options *session.Options) {
+	cmd.Flags().StringVar(&options.Preset, "preset", "", "see only what the preset `NAME` has")
+	cmd.Flags().StringVar(&options.Model, "model", "", "run the agents that ask for no model on the one with this `ID`")
+}
+
+// interruptible lets a command end what it has started, and log that, at the first interrupt.
+func interruptible(cmd *cobra.Command) *cobra.Command {
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		context.AfterFunc(ctx, stop)
+		cmd.SetContext(ctx)
+	}
 	return cmd
 }
 
@@ -69,14 +87,16 @@ func (a *app) verbatim(text string) {
 func (a *app) run() *cobra.Command {
 	var args sidecar.RunArgs
 	cmd := &cobra.Command{
-		Use: "run NAME [ARGUMENT...]", Short: "Print the prompt of a command, with its arguments, files and shell output", Args: cobra.MinimumNArgs(1),
-		Example: "  obf-sidecar run fix-issue 123 | codex exec -\n  obf-sidecar run lint -- --fix",
+		Use: "run NAME [ARGUMENT...]", Short: "Print the prompt of a command, or the answer of an agent", Args: cobra.MinimumNArgs(1),
+		Example: "  obf-sidecar run fix-issue 123 | codex exec -\n  obf-sidecar run lint -- --fix\n  obf-sidecar run --agent reviewer 'Look at the last commit.'",
 		RunE: func(cmd *cobra.Command, words []string) error {
-			if args.ID, args.Arguments = words[0], strings.Join(words[1:], " "); len(words) > 2 {
+			if args.ID, args.Arguments = words[0], strings.Join(words[1:], " "); args.Agent != "" {
+				args.ID, args.Arguments = "", strings.Join(words, " ")
+			} else if len(words) > 2 {
 				args.Arguments = shell.Group(words[1:])
 			}
 			prompt, err := call(cmd, a, sidecar.Run, args)
-			if err == nil && prompt.Plan != nil && a.interactive() && a.ask(prompt.Plan.String()+"\n"+bold("Run it?")+" [y/N] ") == "y" {
+			if err == nil && prompt.Plan != nil && a.interactive() && a.ask(prompt.Plan.Question().String()+"\n\n"+bold("Run it?")+" [y/N] ") == "y" {
 				args.Plan = prompt.Plan.Digest
 				prompt, err = call(cmd, a, sidecar.Run, args)
 			}
@@ -89,15 +109,35 @@ func (a *app) run() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&args.Plan, "plan", "", "confirm the shell commands that have this `DIGEST`")
-	return cmd
+	cmd.Flags().StringVar(&args.Agent, "agent", "", "run the agent `NAME`, with all the words as its prompt")
+	sessionFlags(cmd, &args.Options)
+	return interruptible(cmd)
+}
+
+func (a *app) search() *cobra.Command {
+	var args sidecar.SearchArgs
+	cmd := &cobra.Command{
+		Use: "search QUESTION...", Short: "Find the passages of this repository that answer a question", Args: cobra.MinimumNArgs(1),
+		Example: "  obf-sidecar search where is the token refreshed\n  obf-sidecar search --regex --glob '*.go' 'func New\\w+'",
+		RunE: run(a, sidecar.Search, func(words []string) (sidecar.SearchArgs, error) {
+			args.Query.Query = strings.Join(words, " ")
+			return args, nil
+		}, func(p *sidecar.Passages) { a.verbatim(p.String()) }),
+	}
+	cmd.Flags().StringVar(&args.Path, "path", "", "only this folder or file, from the project's root")
+	cmd.Flags().StringVar(&args.Glob, "glob", "", "only the files that match")
+	cmd.Flags().BoolVar(&args.Regex, "regex", false, "take the question as a regular expression")
+	cmd.Flags().StringVar(&args.Preset, "preset", "", "with the settings of the preset `NAME`")
+	return interruptible(cmd)
 }
 
 func (a *app) call() *cobra.Command {
-	return &cobra.Command{
+	var options session.Options
+	cmd := &cobra.Command{
 		Use: "call TOOL [JSON]", Short: "Call a tool by the name that the gateway gives it", Args: cobra.RangeArgs(1, 2),
 		Example: "  obf-sidecar call db__query '{\"sql\": \"select 1\"}'\n  obf-sidecar call skill",
 		RunE: func(cmd *cobra.Command, words []string) error {
-			args := sidecar.CallArgs{Tool: words[0], Arguments: jsontext.Value(strings.Join(words[1:], ""))}
+			args := sidecar.CallArgs{Tool: words[0], Arguments: jsontext.Value(strings.Join(words[1:], "")), Options: options}
 			if len(words) > 1 && (!args.Arguments.IsValid() || args.Arguments.Kind() != '{') {
 				return usage("the arguments are one JSON object")
 			}
@@ -125,11 +165,13 @@ func (a *app) call() *cobra.Command {
 			return err
 		},
 	}
+	sessionFlags(cmd, &options)
+	return interruptible(cmd)
 }
 
 func (a *app) testServer() *cobra.Command {
 	return &cobra.Command{
-		Use: "test-server ID", Aliases: []string{"retry"}, Short: "Start an approved server and list its tools, or try a failed one again", Args: cobra.ExactArgs(1),
+		Use: "test-server ID", Aliases: []string{"retry"}, Short: "Start an approved server or script tool and list its tools, or try a failed one again", Args: cobra.ExactArgs(1),
 		Example: "  obf-sidecar test-server db", ValidArgsFunction: a.completeAssets,
 		RunE: run(a, sidecar.TestServer, func(words []string) (sidecar.ShowArgs, error) { return sidecar.ShowArgs{ID: words[0]}, nil }, func(c *sidecar.Catalog) { a.printf("%s\n", c) }),
 	}
@@ -146,7 +188,7 @@ func (a *app) activity() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				page.Nodes = slices.DeleteFunc(page.Nodes, func(n activity.Node) bool { return shown[n.Key] == n })
+				page.Nodes = slices.DeleteFunc(page.Nodes, func(n activity.Node) bool { return shown[n.Key].Updated == n.Updated && shown[n.Key].State == n.State })
 				if len(page.Nodes) > 0 || !follow {
 					err = a.answer(page, func() {
 						for _, n := range page.Nodes {

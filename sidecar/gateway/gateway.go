@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -17,7 +18,6 @@ import (
 	"obf-sidecar/sidecar"
 	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace"
-	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/discovery"
 )
 
@@ -33,7 +33,6 @@ type gateway struct {
 
 	mu      sync.Mutex
 	peer    *sdk.ServerSession
-	node    *activity.Span
 	cancels map[jsonrpc.ID]context.CancelFunc
 	// owed has the requests that the SDK has yet to answer, each with a channel that is closed then.
 	owed map[jsonrpc.ID]chan struct{}
@@ -41,35 +40,50 @@ type gateway struct {
 	told map[string]string
 }
 
-// Serve answers one agent until its input or ctx ends. Caller is the agent's ecosystem, or "" to go by what it says.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Config, caller string) error {
+// Options say whom a gateway serves, and what.
+type Options struct {
+	session.Options
+	// Caller is the agent's ecosystem, or "" to go by what it says.
+	Caller string
+	// Agent, if set, leads the session.
+	Agent string
+}
+
+// Serve answers one agent until its input or ctx ends.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Config, options Options) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	g := &gateway{ctx: ctx, caller: caller, cancels: map[jsonrpc.ID]context.CancelFunc{}, owed: map[jsonrpc.ID]chan struct{}{}, told: map[string]string{}, greeted: make(chan struct{})}
+	g := &gateway{ctx: ctx, caller: options.Caller, cancels: map[jsonrpc.ID]context.CancelFunc{}, owed: map[jsonrpc.ID]chan struct{}{}, told: map[string]string{}, greeted: make(chan struct{})}
 	close(g.greeted)
-	ready := make(chan struct{})
+	var ready atomic.Bool
 	config.Publish = func(view *workspace.View) {
-		<-ready
-		g.session.Follow(view.Disk)
-		g.announce(view.Disk)
+		if ready.Load() {
+			g.session.Follow(view.Disk)
+			g.announce(view.Disk)
+		}
 	}
 	g.service = workspace.Start(ctx, config)
-	g.session = session.New(g.service)
-	g.session.SetCaller(caller)
-	g.session.Pool.Changed = func() { g.notify(toolsChanged, nil) }
+	var err error
+	if g.session, err = session.New(g.service, options.Options, func() { g.notify(toolsChanged, nil) }); err == nil && options.Agent != "" {
+		err = g.session.Lead(ctx, options.Agent)
+	}
+	if err != nil {
+		return err
+	}
+	g.session.SetCaller(g.caller)
 	ended := make(chan error, 1)
 	g.tap = &mcp.Tap{Connection: ledger{mcp.NewLink(in, out, func() {}), g}, Take: g.take, Ended: func(err error) {
 		g.finish() // before the SDK hears of the end, and drops what it has
 		ended <- err
 	}}
-	close(ready)
+	ready.Store(true)
 
 	server := sdk.NewServer(&sdk.Implementation{Name: mcp.Name, Version: sidecar.Version()}, &sdk.ServerOptions{
 		Capabilities:              &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Prompts: &sdk.PromptCapabilities{ListChanged: true}},
 		SupportedProtocolVersions: []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"},
 	})
 	server.AddReceivingMiddleware(g.intercept)
-	_, err := server.Connect(ctx, g.tap, nil)
+	_, err = server.Connect(ctx, g.tap, nil)
 	if err == nil {
 		select {
 		case <-ctx.Done():
@@ -77,12 +91,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Co
 		}
 	}
 	stop(nil)
-	g.session.Pool.Close()
-	g.mu.Lock()
-	if g.node != nil {
-		g.node.End(nil)
-	}
-	g.mu.Unlock()
 	if g.session.Close(); errors.Is(err, io.EOF) {
 		return nil
 	}
@@ -166,7 +174,8 @@ func (g *gateway) greet(peer *sdk.ServerSession, client string) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.peer, g.node = peer, new(g.session.Log.Start(activity.Session, "gateway for "+cmp.Or(g.caller, client)))
+	g.peer = peer
+	g.session.Open("gateway for " + cmp.Or(g.caller, client))
 }
 
 // pointer returns the server's instructions. Codex shows a model only about their first 250 characters.
@@ -174,6 +183,8 @@ func (g *gateway) pointer(ctx context.Context) (string, error) {
 	view, err := g.service.Current(ctx)
 	if err != nil {
 		return "", err
+	} else if prompt := g.session.Prompted(); prompt != "" {
+		return "Take the role below, and use this server's tools. If the text is cut, its `instructions` tool has all of it.\n\n" + prompt, nil
 	}
 	text := ""
 	for _, t := range g.session.Builtins(view.Disk) {

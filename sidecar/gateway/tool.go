@@ -3,10 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
-	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,8 +19,6 @@ import (
 const (
 	toolsChanged   = "notifications/tools/list_changed"
 	promptsChanged = "notifications/prompts/list_changed"
-	// heartbeat keeps OpenCode from giving up on a call, which it does after 60 s without progress.
-	heartbeat = 20 * time.Second
 )
 
 // take answers for tools, so that schemas, arguments and results pass byte for byte.
@@ -134,11 +128,11 @@ func (g *gateway) call(ctx context.Context, raw []byte) ([]byte, error) {
 	if json.Unmarshal(raw, &params, mcp.Lenient) != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the parameters are not those of tools/call"}
 	}
-	c := session.Call{Name: params.Name, Arguments: params.Arguments, Confirm: func(plan *session.Plan) bool { return g.confirm(ctx, plan) }}
+	c := session.Call{Name: params.Name, Arguments: params.Arguments, Person: session.Person{Confirm: g.confirm}}
 	if len(params.Meta.Token) > 0 {
-		var stop func()
-		c.Progress, stop = g.progress(params.Meta.Token)
-		defer stop()
+		p := g.progress(params.Meta.Token)
+		defer p.stop()
+		c.Relay, c.Tell = p.relay, p.tell
 	}
 	result, err := g.session.Call(ctx, c)
 	if own, ok := errors.AsType[*jsonrpc.Error](err); ok {
@@ -149,49 +143,11 @@ func (g *gateway) call(ctx context.Context, raw []byte) ([]byte, error) {
 	// As a result, a refusal reaches the model, which can tell the user.
 	refusal := fault.From(err)
 	data, err := sidecar.Marshal(refusal)
-	return session.Text(refusal.Detail, "isError", "true", "_meta", string(mcp.Object("obf/error", string(data)))), err
-}
-
-// progress returns how to pass progress on under the client's token. While the server is silent, it says that the call goes on.
-func (g *gateway) progress(token jsontext.Value) (pass func(jsontext.Value), stop func()) {
-	var mu sync.Mutex
-	var timer *time.Timer
-	last, ended := 0.0, false
-	pass = func(raw jsontext.Value) {
-		var params struct {
-			Token    jsontext.Value `json:"progressToken"`
-			Progress float64        `json:"progress"`
-			Rest     jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know the option
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		if ended || json.Unmarshal(raw, &params, mcp.Lenient) != nil {
-			return
-		}
-		params.Token, last = token, params.Progress
-		if text, err := json.Marshal(params, mcp.Lenient); err == nil {
-			g.notify("notifications/progress", text)
-		}
-		timer.Reset(heartbeat)
-	}
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(heartbeat, func() {
-		mu.Lock()
-		next := strconv.FormatFloat(last+1e-6, 'g', -1, 64) // it has to rise
-		mu.Unlock()
-		pass(mcp.Object("progress", next))
-	})
-	return pass, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		ended = true
-		timer.Stop()
-	}
+	return mcp.Text(refusal.Detail, "isError", "true", "_meta", string(mcp.Object("obf/error", string(data)))), err
 }
 
 // confirm takes only an explicit yes, because Codex accepts a form without fields by itself.
-func (g *gateway) confirm(ctx context.Context, plan *session.Plan) bool {
+func (g *gateway) confirm(ctx context.Context, q *session.Question) bool {
 	g.mu.Lock()
 	peer := g.peer
 	g.mu.Unlock()
@@ -199,9 +155,9 @@ func (g *gateway) confirm(ctx context.Context, plan *session.Plan) bool {
 		return false
 	}
 	answer, err := peer.Elicit(ctx, &sdk.ElicitParams{
-		Message: fmt.Sprint(plan),
+		Message: q.String(),
 		RequestedSchema: map[string]any{"type": "object", "required": []string{"run"},
-			"properties": map[string]any{"run": map[string]any{"type": "boolean", "title": "Run these commands"}}},
+			"properties": map[string]any{"run": map[string]any{"type": "boolean", "title": "Allow this"}}},
 	})
 	return err == nil && answer.Action == "accept" && answer.Content["run"] == true
 }

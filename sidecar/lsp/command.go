@@ -2,10 +2,9 @@ package lsp
 
 import (
 	"context"
-	"encoding/base64"
-	"path/filepath"
+	"crypto/sha256"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"go.lsp.dev/protocol"
@@ -13,11 +12,11 @@ import (
 
 	"obf-sidecar/codeactions"
 	"obf-sidecar/sidecar"
+	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/fault"
-	"obf-sidecar/workspace/place"
-	"obf-sidecar/workspace/private"
 	"obf-sidecar/workspace/redact"
 )
 
@@ -30,6 +29,8 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	var where struct {
 		Folder    uri.URI `json:"folder"`
 		ID        string  `json:"id"`
+		Preset    string  `json:"preset"`
+		Model     string  `json:"model"`
 		Arguments any     `json:"arguments"`
 		// Quiet asks for the answer alone, with no page or message.
 		Quiet bool `json:"quiet"`
@@ -44,6 +45,9 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	if err != nil {
 		return nil, err
 	}
+	tell, end := s.progress(params.WorkDoneToken, params.Command)
+	defer end()
+	service.Person = session.Person{Tell: tell, Confirm: func(ctx context.Context, q *session.Question) bool { return s.confirm(ctx, service, q) }}
 	result, err := sidecar.Commands[i].Serve(ctx, service, args)
 	if err != nil {
 		return nil, err
@@ -55,10 +59,27 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	case *sidecar.Catalog:
 		err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: r.String()})
 	case *sidecar.ActivityPage:
-		err = s.showPage(service, "activity", withOffers(r.Markdown()))
+		var cited []activity.Citation
+		for _, n := range slices.Backward(r.Nodes) {
+			cited = append(cited, n.Citations...)
+		}
+		err = s.showPage(service, "activity", withOffers(r.Markdown(), openings(folder, cited)...))
+	case *sidecar.Passages:
+		err = s.showPage(service, "search", withOffers(r.Markdown(), openings(folder, r.Citations())...))
+	case *sidecar.Opening:
+		s.showCitation(r)
+	case *sidecar.RequestReview:
+		for i := range r.Decisions {
+			r.Decisions[i].Args.Folder = string(folder)
+		}
+		if len(r.Reviews) > 0 {
+			err = s.showPage(service, fmt.Sprintf("request.%.6x", sha256.Sum256([]byte(r.Markdown()))), withOffers(r.Markdown(), r.Decisions...))
+		} else {
+			err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: redact.Inert(r.Headline())})
+		}
 	case *sidecar.Prompt:
 		arguments, _ := where.Arguments.(string)
-		err = s.showPrompt(service, r, codeactions.Args{Folder: string(folder), ID: where.ID, Arguments: arguments})
+		err = s.showPrompt(service, r, codeactions.Args{Folder: string(folder), ID: where.ID, Arguments: arguments, Preset: where.Preset, Model: where.Model})
 	case *sidecar.Explanation:
 		err = s.showPage(service, "explain", withOffers(r.Markdown()))
 	case *sidecar.Detail:
@@ -73,7 +94,7 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 }
 
 // serviceFor returns the service of the folder that is named, or that has the asset, or else of the first.
-func (s *server) serviceFor(ctx context.Context, named uri.URI, id string) (uri.URI, *workspace.Service, error) {
+func (s *server) serviceFor(ctx context.Context, named uri.URI, id string) (uri.URI, *sidecar.Host, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	matches := slices.DeleteFunc(slices.Clone(s.folders), func(f *folder) bool { return named != "" && f.uri != named })
@@ -84,7 +105,7 @@ func (s *server) serviceFor(ctx context.Context, named uri.URI, id string) (uri.
 	}
 	switch {
 	case len(matches) > 0:
-		return matches[0].uri, matches[0].service, nil
+		return matches[0].uri, &sidecar.Host{Service: matches[0].service, Palette: matches[0].palette}, nil
 	case named == "" && len(s.foreign) > 0:
 		named = s.foreign[0]
 	case named == "":
@@ -97,78 +118,10 @@ func (s *server) serviceFor(ctx context.Context, named uri.URI, id string) (uri.
 	}
 	config := s.Config(env)
 	config.ReadOnly = s.ReadOnly
-	return named, workspace.Start(ctx, config), nil
+	return named, &sidecar.Host{Service: workspace.Start(ctx, config)}, nil
 }
 
 func has(view *workspace.View, id string) bool {
 	_, err := view.Disk.Find(id)
 	return id != "" && err == nil
-}
-
-// Every page ends with its decisions, so that any server can offer them: the
-// editor may well attach another one to a file outside the project. Only the
-// last mark counts, so that text from a repository cannot pose as one.
-const offersMark = "\n<!-- decisions: "
-
-func (s *server) showReview(folder uri.URI, service *workspace.Service, d *sidecar.Detail) error {
-	for i := range d.Decisions {
-		d.Decisions[i].Args.Folder = string(folder)
-	}
-	s.mu.Lock()
-	s.reviewed[d.Asset.Version] = true
-	s.mu.Unlock()
-	return s.showPage(service, d.Asset.ID+"."+d.Asset.Version, withOffers(d.Markdown(), d.Decisions...))
-}
-
-func withOffers(page string, offers ...sidecar.Offer) string {
-	text, _ := sidecar.Marshal(offers) // plain data
-	return page + offersMark + base64.StdEncoding.EncodeToString(text) + " -->\n"
-}
-
-// showPrompt opens a prompt, or the plan that the user has to confirm for it.
-func (s *server) showPrompt(service *workspace.Service, p *sidecar.Prompt, again codeactions.Args) error {
-	if p.Plan == nil {
-		return s.showPage(service, "prompt", withOffers(redact.Lines(p.Text)+"\n"))
-	}
-	again.Plan = p.Plan.Digest
-	return s.showPage(service, "plan."+again.Plan, withOffers("# Confirm these commands\n\n"+p.Plan.String()+"\nTo run them, open the code actions on this page.\n",
-		sidecar.Offer{Title: "Run these commands", Intent: codeactions.Intent{Command: sidecar.Run.Name, Args: again}}))
-}
-
-// showPage writes a real file, since only VS Code opens any other kind.
-func (s *server) showPage(service *workspace.Service, name, text string) error {
-	path := service.Store.PagePath(name)
-	if err := private.Write(path, text); err != nil {
-		return err
-	}
-	go func() {
-		// Helix and Eglot can do this, and do not say so.
-		if shown, err := s.client.ShowDocument(s.ctx, &protocol.ShowDocumentParams{URI: s.spell(uri.File(path)), TakeFocus: new(true)}); err != nil || shown == nil || !shown.Success {
-			_ = s.client.ShowMessage(s.ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: "The page is in " + redact.Inert(s.Env.Display(path))})
-		}
-	}()
-	return nil
-}
-
-func (s *server) isPage(realPath string) bool {
-	return place.Within(place.Real(filepath.Join(s.Env.StateDir(), "pages")), realPath)
-}
-
-// pageOffers returns the decisions of the page as the editor shows it.
-func (s *server) pageOffers(u uri.URI) []sidecar.Offer {
-	if !u.IsFile() || !s.isPage(place.Real(u.FsPath())) {
-		return nil
-	}
-	text, _, _ := document.Read(u.FsPath(), 16<<20) // unreadable, it offers nothing
-	if f := s.open(u); f != nil {
-		text = f.Text
-	}
-	var offers []sidecar.Offer
-	if i := strings.LastIndex(text, offersMark); i >= 0 {
-		encoded, _, _ := strings.Cut(text[i+len(offersMark):], " ")
-		if data, err := base64.StdEncoding.DecodeString(encoded); err != nil || json.Unmarshal(data, &offers) != nil {
-			return nil
-		}
-	}
-	return offers
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,6 +70,12 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	case <-ctx.Done():
 	case <-conn.Done():
 		stop(conn.Err())
+	}
+	s.mu.Lock()
+	folders := slices.Clone(s.folders)
+	s.mu.Unlock()
+	for _, f := range folders {
+		f.palette.Close()
 	}
 	if err := context.Cause(ctx); !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
 		return err

@@ -27,6 +27,7 @@ func (s *server) publish(f *folder, view *workspace.View) {
 	case <-s.ctx.Done():
 		return
 	}
+	f.palette.Follow(view.Disk)
 	s.mu.Lock()
 	open := make(map[string]bool, len(s.docs))
 	for _, d := range s.docs {

@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"obf-sidecar/sidecar"
+	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace/fault"
 )
 
@@ -18,10 +19,17 @@ import (
 type Remote struct{ conn jsonrpc2.Conn }
 
 // Dial greets a server. Dir is an absolute path on its machine, or "" for the folder that it runs in.
-func Dial(ctx context.Context, in io.Reader, out io.Writer, dir string) (*Remote, error) {
+func Dial(ctx context.Context, in io.Reader, out io.Writer, dir string, person session.Person) (*Remote, error) {
 	r := &Remote{newConn(in, out)}
-	r.conn.Go(ctx, func(context.Context, *jsonrpc2.Request) (any, error) { return nil, nil })
-	params := map[string]any{"capabilities": struct{}{}, "initializationOptions": clientOptions{Headless: true}}
+	r.conn.Go(ctx, func(ctx context.Context, request *jsonrpc2.Request) (any, error) {
+		var q session.Question
+		if request.Method() != methodConfirm || person.Confirm == nil || json.Unmarshal(request.Params(), &q) != nil {
+			return false, nil
+		}
+		jsonrpc2.Async(ctx)
+		return person.Confirm(ctx, &q), nil
+	})
+	params := map[string]any{"capabilities": struct{}{}, "initializationOptions": clientOptions{Headless: true, Confirms: true}}
 	if dir != "" {
 		params["rootUri"] = uri.File(dir)
 	}

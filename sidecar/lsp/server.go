@@ -36,6 +36,8 @@ type clientOptions struct {
 	Notices bool `json:"notices"`
 	// Headless says that it only sends commands, and wants no diagnostics, notices or pages.
 	Headless bool `json:"headless"`
+	// Confirms says that it answers obf/confirm.
+	Confirms bool `json:"confirms"`
 }
 
 type server struct {
@@ -74,6 +76,7 @@ type folder struct {
 	config  workspace.Config
 	service *workspace.Service
 	stop    context.CancelFunc
+	palette *sidecar.Palette // nil for a headless client
 
 	// Guarded by server.mu.
 	view     *workspace.View
@@ -192,7 +195,7 @@ func (s *server) addFolder(u uri.URI) *folder {
 	}
 	f := &folder{uri: u, config: s.Config(env)}
 	if f.config.ReadOnly = s.ReadOnly; !s.options.Headless {
-		f.config.Notices = true
+		f.config.Notices, f.palette = true, &sidecar.Palette{}
 		f.config.Publish = func(view *workspace.View) { s.publish(f, view) }
 	}
 	var ctx context.Context
@@ -216,6 +219,7 @@ func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.D
 		s.mu.Lock()
 		if i := slices.IndexFunc(s.folders, func(f *folder) bool { return f.uri == removed.URI }); i >= 0 {
 			s.folders[i].stop()
+			go s.folders[i].palette.Close()
 			s.folders = slices.Delete(s.folders, i, i+1)
 		}
 		s.mu.Unlock()

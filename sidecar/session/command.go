@@ -23,12 +23,13 @@ type Plan struct {
 	Digest   string   `json:"digest"`
 }
 
-func (p *Plan) String() string {
-	return fmt.Sprintf("In %s, %s would run:\n\n    %s\n", redact.Quote(p.Folder), redact.Quote(p.Shell), strings.Join(p.Commands, "\n    "))
+// Question asks about the plan.
+func (p *Plan) Question() *Question {
+	return &Question{Title: fmt.Sprintf("In %s, %s would run:", redact.Quote(p.Folder), redact.Quote(p.Shell)), Detail: strings.Join(p.Commands, "\n"), Plan: p}
 }
 
-// Run expands a prompt command for a person. Confirm is as in a Call.
-func (s *Session) Run(ctx context.Context, name, arguments string, confirm func(*Plan) bool) (string, error) {
+// Run returns the prompt of a command for a person, or the answer to it if it runs as a task.
+func (s *Session) Run(ctx context.Context, name, arguments string, p Person) (string, error) {
 	snap, err := s.verified(ctx)
 	if err != nil {
 		return "", err
@@ -37,11 +38,20 @@ func (s *Session) Run(ctx context.Context, name, arguments string, confirm func(
 	if err != nil {
 		return "", err
 	}
-	return s.run(ctx, snap, it, arguments, confirm)
+	return s.run(ctx, snap, it, arguments, p)
 }
 
-func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot.Item, arguments string, confirm func(*Plan) bool) (text string, err error) {
-	e, err := command.Expand(snap.Env, it.Def.(*asset.Command), arguments)
+// acts reports whether a command does more than return text.
+func acts(it *snapshot.Item) bool {
+	return it.Risk >= snapshot.Runs || it.Def.(*asset.Command).Task != nil
+}
+
+func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot.Item, arguments string, p Person) (text string, err error) {
+	def := it.Def.(*asset.Command)
+	if it.Runner != nil && !s.Preset().Sees(asset.KindAgent, it.Runner.Name) {
+		return "", s.refusal(snap, asset.KindAgent, it.Runner.Name)
+	}
+	e, err := command.Expand(snap.Env, def, arguments)
 	if err != nil {
 		return "", err
 	}
@@ -50,26 +60,15 @@ func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot
 		for _, line := range e.Commands {
 			plan.Commands = append(plan.Commands, redact.Inert(line)) // not masked: these are the person's own arguments, and all of it must be seen
 		}
-		if confirm == nil || !confirm(plan) {
+		if p.Confirm == nil || !p.Confirm(ctx, plan.Question()) {
 			return "", fault.New(fault.ReviewRequired, "The arguments change what %s runs in the shell, so the user has to confirm each use, and has not.", redact.Quote(it.Name))
 		}
 	}
-	node := s.Log.Start(activity.Command, it.Name)
+	ctx, node := s.begin(ctx, activity.Command, it.Name)
 	defer func() { node.End(err) }()
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := func() {
-		cancel(fault.New(fault.Refused, "Safe mode has stopped the command %s.", redact.Quote(it.Name)))
-	}
-	s.mu.Lock()
-	s.shells[&stop] = struct{}{}
-	s.mu.Unlock()
-	defer func() {
-		cancel(nil)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.shells, &stop)
-	}()
-	return e.Run(ctx, func() error {
+	guarded, _, release := s.guard(ctx, snap, it)
+	defer release()
+	text, err = e.Run(guarded, func() error {
 		now, err := s.verified(ctx)
 		if err != nil {
 			return err
@@ -80,6 +79,10 @@ func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot
 		}
 		return err
 	})
+	if err != nil || def.Task == nil {
+		return text, err
+	}
+	return s.task(ctx, snap, job{agent: it.Runner, command: it, prompt: text}, p)
 }
 
 // OpenCode takes the reply to a prompt for a template: it runs !`command` and attaches @file, unasked.
@@ -91,7 +94,7 @@ func inert(text string) bool {
 func (s *Session) Prompts(snap *snapshot.Snapshot) []*snapshot.Item {
 	return slices.DeleteFunc(s.served(snap, asset.KindCommand), func(it *snapshot.Item) bool {
 		text, err := asset.BodyOf(it.Def).Text()
-		return err != nil || it.Risk >= snapshot.Runs || !inert(text)
+		return err != nil || acts(it) || !inert(text)
 	})
 }
 
@@ -109,10 +112,10 @@ func (s *Session) Prompt(ctx context.Context, name, arguments string) (string, e
 	if err != nil {
 		return "", err
 	}
-	if len(e.Commands)+len(e.Files) == 0 {
+	if len(e.Files) == 0 && !acts(it) {
 		if text, err := e.Run(ctx, nil); err != nil || inert(text) {
 			return text, err
 		}
 	}
-	return "", fault.New(fault.Unsupported, "This prompt would hold a shell command or a file, which a client may act on. Call the command tool with it instead.")
+	return "", fault.New(fault.Unsupported, "This prompt runs as a task, or would hold a shell command or a file, which a client may act on. Call the command tool with it instead.")
 }

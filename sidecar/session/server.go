@@ -9,13 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"obf-sidecar/owners/mcp"
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/redact"
+	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
 
@@ -27,55 +26,64 @@ type address struct{ server, tool string }
 
 type route struct {
 	mcp.Route
-	item *snapshot.Item
+	item    *snapshot.Item
+	callers bool // the client has it itself
 }
 
-// denies reports whether the rules of any agent that declares the server forbid a tool.
-func (r route) denies(tool string) bool {
-	return r.Def.Allow != nil && !slices.Contains(r.Def.Allow, tool) || slices.Contains(r.Def.Deny, tool) ||
-		slices.ContainsFunc(r.item.Mirrors, func(m *snapshot.Item) bool { return m.Denies != nil && m.Denies(tool) })
+// denies reports whether the server's own lists, or any rules, forbid a tool.
+func (s *Session) denies(r route, tool string) bool {
+	return r.Def.Allow != nil && !slices.Contains(r.Def.Allow, tool) || slices.Contains(r.Def.Deny, tool) || s.rules(r.item)(asset.Use{Server: r.Name, Tool: tool}) == asset.Deny
 }
 
-// A routing is the routes of one snapshot, kept so that a call need not work them out.
+// A routing is what follows from one snapshot, kept so that a call need not work it out.
 type routing struct {
-	snap   *snapshot.Snapshot
-	routes []route
+	snap    *snapshot.Snapshot
+	values  *settings.Values
+	servers []route
+	scripts []script
 }
 
-func (s *Session) routes(snap *snapshot.Snapshot) []route {
+func (s *Session) routing(snap *snapshot.Snapshot) *routing {
 	s.mu.Lock()
 	known := s.routed
 	s.mu.Unlock()
 	if known != nil && known.snap == snap {
-		return known.routes
+		return known
 	}
-	known = &routing{snap: snap}
-	for _, it := range s.served(snap, asset.KindServer) {
-		known.routes = append(known.routes, route{mcp.Route{Name: it.Name, Version: snap.Version(it), Def: it.Def.(*asset.Server)}, it})
+	known = &routing{snap: snap, values: snap.Settings.Under(s.Preset())}
+	callerHas := s.callerHas(snap, asset.KindServer)
+	for _, it := range s.inUse(snap, asset.KindServer) {
+		known.servers = append(known.servers, route{mcp.Route{Name: it.Name, Version: snap.Version(it), Def: it.Def.(*asset.Server)}, it, callerHas(it)})
 	}
+	known.scripts = s.routeScripts(snap, known.values.Tools.Variables)
 	s.mu.Lock()
 	s.routed = known
 	s.mu.Unlock()
-	return known.routes
+	return known
+}
+
+// routes returns the servers that this session sees.
+func (s *Session) routes(snap *snapshot.Snapshot) []route {
+	return slices.DeleteFunc(slices.Clone(s.routing(snap).servers), func(r route) bool { return r.callers && !s.child })
 }
 
 // route is the last look before a start or a call.
 func (s *Session) route(ctx context.Context, server string) (route, error) {
-	view, err := s.service.Servers(ctx)
+	view, err := s.service.Routes(ctx)
 	if err != nil {
 		return route{}, err
 	}
 	for _, r := range s.routes(view.Disk) {
-		if r.Name == server || slices.ContainsFunc(r.item.Mirrors, func(m *snapshot.Item) bool { return m.ID == server }) {
+		if called(r.item, server) {
 			return r, nil
 		}
 	}
-	return route{}, refusal(view.Disk, asset.KindServer, server)
+	return route{}, s.refusal(view.Disk, asset.KindServer, server)
 }
 
 // serverTools returns the tools of the servers, under their public names. It asks for their catalogs side by side.
 func (s *Session) serverTools(ctx context.Context, catalog func(context.Context, mcp.Route) ([]mcp.Tool, error)) ([]mcp.Tool, error) {
-	view, err := s.service.Servers(ctx)
+	view, err := s.service.Routes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -89,15 +97,19 @@ func (s *Session) serverTools(ctx context.Context, catalog func(context.Context,
 	var tools []mcp.Tool
 	var addresses []address
 	uses := map[string]int{}
+	for _, sc := range s.scripts(view.Disk) {
+		uses[folded(sc.public)]++
+	}
 	for i, r := range routes {
 		// What was revoked while it started is never offered.
 		if now, err := s.route(ctx, r.Name); err != nil || now.Version != r.Version {
 			continue
 		}
 		for j, t := range catalogs[i] {
-			if !r.denies(t.Name) && !slices.ContainsFunc(catalogs[i][:j], func(earlier mcp.Tool) bool { return earlier.Name == t.Name }) {
-				tools, addresses = append(tools, t), append(addresses, address{r.Name, t.Name})
-				uses[folded(plainName(addresses[len(addresses)-1]))]++
+			if a := (address{r.Name, t.Name}); !slices.ContainsFunc(catalogs[i][:j], func(earlier mcp.Tool) bool { return earlier.Name == t.Name }) {
+				if uses[folded(plainName(a))]++; !s.denies(r, t.Name) {
+					tools, addresses = append(tools, t), append(addresses, a)
+				}
 			}
 		}
 	}
@@ -106,11 +118,16 @@ func (s *Session) serverTools(ctx context.Context, catalog func(context.Context,
 	for i, a := range addresses {
 		name := plainName(a)
 		if len(name) > maxName || uses[folded(name)] > 1 {
-			name = fmt.Sprintf("%.*s_%.4x", maxName-9, name, sha256.Sum256([]byte(a.server+"\x00"+a.tool)))
+			name = suffixed(name, a.server+"\x00"+a.tool)
 		}
 		tools[i].Name, s.names[name] = name, a
 	}
 	return tools, errors.Join(failures...)
+}
+
+// suffixed makes a name unique, in a way that depends on nothing but what it stands for.
+func suffixed(name, identity string) string {
+	return fmt.Sprintf("%.*s_%.4x", maxName-9, name, sha256.Sum256([]byte(identity)))
 }
 
 func plainName(a address) string { return asset.ToolName(a.server) + "__" + asset.ToolName(a.tool) }
@@ -137,19 +154,21 @@ func (s *Session) resolve(ctx context.Context, name string) (address, error) {
 		if !fits(r.Name) {
 			return nil, nil
 		}
-		return s.Pool.Tools(ctx, r, false)
+		return s.servers.Tools(ctx, r, false)
 	})
 	if a, ok := lookup(); ok {
 		return a, nil
 	} else if failure != nil {
 		return a, failure
 	}
-	view, err := s.service.Servers(ctx)
+	view, err := s.service.Routes(ctx)
 	if err != nil {
 		return address{}, err
 	}
 	for _, it := range view.Disk.Items {
-		if it.Kind == asset.KindServer && fits(it.Name) {
+		if it.Kind == asset.KindTool && asset.ToolName(it.Name) == name && (!it.State.Serves() || !s.Preset().Sees(it.Kind, it.Name)) {
+			return address{}, s.refusal(view.Disk, it.Kind, it.Name)
+		} else if it.Kind == asset.KindServer && fits(it.Name) {
 			if _, err := s.route(ctx, it.Name); err != nil {
 				return address{}, err
 			}
@@ -158,18 +177,14 @@ func (s *Session) resolve(ctx context.Context, name string) (address, error) {
 	return address{}, fault.New(fault.NotFound, "There is no tool %s.", redact.Quote(name))
 }
 
-func (s *Session) callServer(ctx context.Context, name string, arguments jsontext.Value, progress func(jsontext.Value)) ([]byte, error) {
-	a, err := s.resolve(ctx, name)
-	if err != nil {
-		return nil, err
-	}
+func (s *Session) callServer(ctx context.Context, a address, c Call) ([]byte, error) {
 	var r route
 	allowed := func() error {
 		now, err := s.route(ctx, a.server)
 		switch {
 		case err != nil:
 			return err
-		case now.denies(a.tool):
+		case s.denies(now, a.tool):
 			return fault.New(fault.PolicyDenied, "A rule beside the server's definition denies the tool %s.", redact.Quote(a.tool))
 		case r.Version != "" && now.Version != r.Version:
 			return fault.New(fault.StaleVersion, "The server %s has changed while it started.", redact.Quote(a.server))
@@ -180,22 +195,17 @@ func (s *Session) callServer(ctx context.Context, name string, arguments jsontex
 	if err := allowed(); err != nil {
 		return nil, err
 	}
-	return s.Pool.Call(ctx, r.Route, mcp.Call{Tool: a.tool, Arguments: arguments, Progress: progress, Allowed: allowed})
+	return s.servers.Call(ctx, r.Route, mcp.Call{Tool: a.tool, Arguments: c.Arguments, Progress: c.Relay, Allowed: allowed})
 }
 
-// Test starts a server afresh, whatever failure is on record, and returns the names of its tools.
-func (s *Session) Test(ctx context.Context, server string) (string, []string, error) {
-	r, err := s.route(ctx, server)
-	if err != nil {
-		return "", nil, err
-	}
+func (s *Session) testServer(ctx context.Context, r route) ([]string, error) {
 	activity.WriteRuntime(s.service.Env, r.Version, activity.Idle, activity.Retry)
-	tools, err := s.Pool.Tools(ctx, r.Route, true)
+	tools, err := s.servers.Tools(ctx, r.Route, true)
 	names := []string{}
 	for _, t := range tools {
-		if !r.denies(t.Name) {
+		if !s.denies(r, t.Name) {
 			names = append(names, t.Name)
 		}
 	}
-	return r.Name, names, err
+	return names, err
 }

@@ -1,63 +1,124 @@
 // Package session is one consumer's use of the owners: a gateway's connection, a
-// command, or an editor's action. Right before each use it looks at the disk again.
+// command, or an editor's palette. Right before each use it looks at the disk again.
 package session
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"obf-sidecar/owners/mcp"
+	"obf-sidecar/owners/tool"
 	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/redact"
+	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
 
+// Options say what a session sees, and runs on.
+type Options struct {
+	Preset string `json:"preset,omitempty"`
+	// Model is the id of the model for agents that ask for none of their own.
+	Model string `json:"model,omitempty"`
+}
+
 // A Session ends all that it has started when it is closed. It is safe for concurrent use.
+// Its client has one, and each agent that runs in it has another, with the same parts.
 type Session struct {
+	*parts
+	role   *role              // nil unless it is an agent's
+	joined map[asset.Sum]bool // the rules that have been served; guarded by mu
+	child  bool               // it is not the client's
+}
+
+type parts struct {
 	service *workspace.Service
 	Log     *activity.Log
-	Pool    *mcp.Pool
+	servers *mcp.Pool
+	workers *tool.Pool
+	model   string
+	asking  chan struct{} // held while the person is asked
 
-	mu     sync.Mutex
-	caller string               // the ecosystem that is not served what it has itself
-	names  map[string]address   // every name that a server's tool has had
-	joined map[asset.Sum]bool   // the rules that have been served
-	shells map[*func()]struct{} // what safe mode cancels
-	routed *routing
+	mu       sync.Mutex
+	preset   *settings.Preset
+	node     *activity.Span
+	produced bool
+	caller   string             // the ecosystem that is not served what it has itself
+	names    map[string]address // every name that a server's tool has had
+	guards   map[*guard]struct{}
+	routed   *routing
 }
 
-// New returns a session in which nothing runs yet.
-func New(service *workspace.Service) *Session {
+// New returns a session in which nothing runs yet. Changed is called when its tools have changed unbidden.
+func New(service *workspace.Service, options Options, changed func()) (*Session, error) {
 	log := activity.NewLog(service.Env)
-	return &Session{service: service, Log: log, Pool: mcp.NewPool(service.Env, log),
-		names: map[string]address{}, joined: map[asset.Sum]bool{}, shells: map[*func()]struct{}{}}
+	s := &Session{joined: map[asset.Sum]bool{}, parts: &parts{service: service, Log: log, model: options.Model, asking: make(chan struct{}, 1),
+		servers: mcp.NewPool(service.Env, log), workers: tool.NewPool(service.Env, log), names: map[string]address{}, guards: map[*guard]struct{}{}}}
+	s.servers.Changed, s.workers.Changed = changed, changed
+	own := settings.Load(service.Env, nil) // the service may still be at its first scan
+	if _, err := own.Agents.Find(options.Model); options.Model != "" && err != nil {
+		return nil, fault.New(fault.NotFound, "That model cannot be used, because %v.", err)
+	}
+	var err error
+	s.preset, err = service.Mount(own, cmp.Or(options.Preset, settings.DefaultPreset))
+	return s, err
 }
 
-// Brief returns the session of one action, and how to end it. Nothing publishes
-// to such a session, so it looks by itself for what has to stop.
-func Brief(ctx context.Context, service *workspace.Service) (s *Session, end func()) {
-	s = New(service)
-	ctx, stop := context.WithCancel(ctx)
-	go func() {
-		for tick := time.Tick(100 * time.Millisecond); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			if view, err := service.Servers(ctx); err == nil {
-				s.Follow(view.Disk)
-			}
+// Open writes the session's header.
+func (s *Session) Open(title string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.node == nil {
+		s.node = new(s.Log.Open(title, s.preset.Name))
+	}
+}
+
+// Preset returns the one that is in force.
+func (s *Session) Preset() *settings.Preset {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.preset
+}
+
+// Switch changes the preset of an open session that has produced nothing. After any failure it keeps the old one.
+func (s *Session) Switch(own *settings.Settings, name string) error {
+	preset, err := s.service.Mount(own, name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case err != nil || preset == s.preset:
+		return err
+	case s.produced:
+		return fault.New(fault.Conflict, "This session has made calls with the preset `%s`, so it keeps it. A new session can have another.", s.preset.Name)
+	}
+	s.preset, s.routed = preset, nil
+	s.node.Switch(name)
+	return nil
+}
+
+// begin starts the node of something that the session produces.
+func (s *Session) begin(ctx context.Context, kind activity.Kind, title string) (context.Context, activity.Span) {
+	s.mu.Lock()
+	s.produced = true
+	s.mu.Unlock()
+	return s.Log.Begin(ctx, kind, title)
+}
+
+// Watch looks for what has to stop until ctx ends, for a session to which nothing is published.
+func (s *Session) Watch(ctx context.Context) {
+	for tick := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
 		}
-	}()
-	return s, func() {
-		stop()
-		s.Close()
+		if view, err := s.service.Routes(ctx); err == nil {
+			s.Follow(view.Disk)
+		}
 	}
 }
 
@@ -68,84 +129,80 @@ func (s *Session) SetCaller(ecosystem string) {
 	s.caller, s.routed = ecosystem, nil
 }
 
-// Close stops the servers, and waits for them.
+// Close stops the servers and workers, and waits for them.
 func (s *Session) Close() {
-	s.Pool.Close()
+	var wg sync.WaitGroup
+	wg.Go(s.workers.Close)
+	s.servers.Close()
+	wg.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.node != nil {
+		s.node.End(nil)
+	}
 	s.Log.Close()
 }
 
 // Follow stops what a snapshot no longer allows.
 func (s *Session) Follow(snap *snapshot.Snapshot) {
-	var routes []mcp.Route
-	for _, r := range s.routes(snap) {
-		routes = append(routes, r.Route)
+	var servers []mcp.Route
+	var files []*tool.Route
+	routed := s.routing(snap)
+	for _, r := range routed.servers {
+		servers = append(servers, r.Route)
 	}
-	s.Pool.Retain(routes, !snap.SafeMode)
+	for _, sc := range routed.scripts {
+		files = append(files, sc.file)
+	}
+	s.servers.Retain(servers, !snap.SafeMode)
+	s.workers.Retain(files, !snap.SafeMode)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for cancel := range s.shells {
-		if snap.SafeMode {
-			(*cancel)()
+	for g := range s.guards {
+		g.check(snap)
+	}
+}
+
+// A guard ends a command or a task once it may no longer go on. It keeps the versions that it began with.
+type guard struct {
+	began    *snapshot.Snapshot
+	items    []*snapshot.Item
+	versions []string
+	cancel   context.CancelCauseFunc
+}
+
+func (g *guard) check(snap *snapshot.Snapshot) {
+	for i, it := range g.items {
+		if !snap.Now.Before(g.began.Now) && !snap.Stands(it, g.versions[i]) {
+			by := map[bool]string{true: "Safe mode", false: "A decision of the user"}[snap.SafeMode]
+			g.cancel(fault.New(fault.Refused, "%s has stopped the %s %s.", by, it.Kind.Noun(), redact.Quote(it.Name)))
 		}
 	}
 }
 
-// served returns the things of a kind that are in use and that the caller lacks. Of mirrors it takes one.
-func (s *Session) served(snap *snapshot.Snapshot, kind asset.Kind) []*snapshot.Item {
+// guard returns a context that ends with the right to use the items, how to look at that now, and how to release it.
+func (s *Session) guard(ctx context.Context, snap *snapshot.Snapshot, items ...*snapshot.Item) (guarded context.Context, look func() error, release func()) {
+	g := &guard{began: snap, items: items}
+	for _, it := range items {
+		g.versions = append(g.versions, snap.Version(it))
+	}
+	guarded, g.cancel = context.WithCancelCause(ctx)
 	s.mu.Lock()
-	caller := s.caller
-	s.mu.Unlock()
-	has := map[string]bool{}
-	for _, it := range snap.Items {
-		if it.Kind != kind || it.Ecosystem != caller || it.Native != asset.Loads && it.Native != asset.OnDemand {
-			continue
+	defer s.mu.Unlock()
+	s.guards[g] = struct{}{}
+	look = func() error {
+		view, err := s.service.Routes(guarded)
+		if err == nil {
+			g.check(view.Disk)
 		}
-		if has[it.At.File.Real] = it.At.File.Markdown() || kind == asset.KindInstruction; kind != asset.KindInstruction {
-			has["name "+it.Name] = true
-		}
-		has["thing "+it.Mirrors[0].ID] = true
+		return cmp.Or(context.Cause(guarded), err)
 	}
-	var items []*snapshot.Item
-	for _, it := range snap.Items {
-		if it.Kind != kind || !it.State.Serves() || it.Mirrors[0] != it || has["thing "+it.ID] || has["name "+it.Name] || has[it.At.File.Real] {
-			continue
-		}
-		// A mirror may be in use though its own text cannot be served.
-		if i := slices.IndexFunc(it.Mirrors, func(m *snapshot.Item) bool { return !m.Outside && m.Withheld == nil }); i >= 0 {
-			items = append(items, it.Mirrors[i])
-		}
+	return guarded, look, func() {
+		g.cancel(nil)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.guards, g)
 	}
-	return items
-}
-
-// find returns the thing of a name that is served, or says why there is none.
-func (s *Session) find(snap *snapshot.Snapshot, kind asset.Kind, name string) (*snapshot.Item, error) {
-	named := func(it *snapshot.Item) bool { return it.Kind == kind && (it.Name == name || it.ID == name) }
-	for _, it := range s.served(snap, kind) {
-		if slices.ContainsFunc(it.Mirrors, named) {
-			return it, nil
-		}
-	}
-	return nil, refusal(snap, kind, name)
-}
-
-func refusal(snap *snapshot.Snapshot, kind asset.Kind, name string) error {
-	var known *snapshot.Item
-	for _, it := range snap.Items {
-		if it.Kind == kind && (it.Name == name || it.ID == name) && (known == nil || it.Native.Live() && !known.Native.Live()) {
-			known = it
-		}
-	}
-	what := "The " + kind.Noun() + " " + redact.Quote(name)
-	switch {
-	case known == nil:
-		return fault.New(fault.NotFound, "There is no %s %s.", kind.Noun(), redact.Quote(name))
-	case known.State.Serves():
-		return fault.New(fault.NotFound, "%s is one that you have yourself, so it is not served here.", what)
-	case known.State.Waits():
-		return fault.New(fault.ReviewRequired, "%s is withheld (%s). Only the user can decide on it, with `obf-sidecar review`.", what, known.State)
-	}
-	return fault.New(fault.Refused, "%s is %s. %s", what, known.State, known.Reasons[0].Message)
 }
 
 // verified returns the disk as it is now.

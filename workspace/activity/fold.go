@@ -27,7 +27,11 @@ type Node struct {
 	Started int64  `json:"started"`
 	Updated int64  `json:"updated"`
 
-	first, last int // the sequence numbers of its start, and of its newest update
+	Parent    string     `json:"parent,omitempty"` // the key of the node that it is part of
+	Preset    string     `json:"preset,omitempty"`
+	Citations []Citation `json:"citations,omitempty"`
+
+	first, last, switched int // the sequence numbers of its start, its newest update and its newest preset
 }
 
 // A Fold turns events into nodes. The order in which it gets them does not
@@ -50,7 +54,14 @@ func (f *Fold) Add(events ...Event) []Node {
 		if touched[key] = n; e.Title != "" {
 			n.Title, n.Started, n.first = e.Title, e.Time, e.Seq
 		}
+		if e.Parent != "" {
+			n.Parent = e.Session + "/" + e.Parent
+		}
+		if e.Preset != "" && e.Seq > n.switched {
+			n.Preset, n.switched = e.Preset, e.Seq
+		}
 		if e.Seq > n.last {
+			n.Citations = e.Citations
 			n.State, n.Detail, n.Updated, n.last = cmp.Or(e.State, "running"), e.Detail, e.Time, e.Seq
 		}
 	}

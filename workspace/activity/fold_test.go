@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"testing"
@@ -24,6 +25,7 @@ func history(r *rand.Rand) (events []Event, started int) {
 		} else if e.Kind, e.ID, e.Title, e.Detail = open[s][i].Kind, open[s][i].ID, "", strconv.Itoa(r.Int()); r.IntN(2) == 0 {
 			e.State, open[s] = "done", slices.Delete(open[s], i, i+1)
 		}
+		e.Preset = []string{"", "", "coding", "minimal"}[r.IntN(4)]
 		events = append(events, e)
 	}
 	return events, started
@@ -47,7 +49,7 @@ func TestReplacePrependAndAppendAgree(t *testing.T) {
 			}
 		}
 		want := whole.Nodes()
-		if len(want) != started || !slices.Equal(paged.Nodes(), want) || !slices.Equal(live.Nodes(), want) || slices.ContainsFunc(want, func(n Node) bool { return told[n.Key] != n }) {
+		if len(want) != started || !reflect.DeepEqual(paged.Nodes(), want) || !reflect.DeepEqual(live.Nodes(), want) || slices.ContainsFunc(want, func(n Node) bool { return !reflect.DeepEqual(told[n.Key], n) }) {
 			t.Fatalf("seed %d, %d nodes:\nreplace %v\nprepend %v\nappend  %v", seed, started, want, paged.Nodes(), live.Nodes())
 		}
 	}

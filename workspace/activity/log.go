@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
@@ -39,6 +40,9 @@ const (
 	Call     Kind = "call"
 	Command  Kind = "command"
 	Decision Kind = "decision"
+	Worker   Kind = "worker"
+	Task     Kind = "task"
+	Search   Kind = "search"
 )
 
 // An Event is one line of a log. Like a listing, it holds no argument, prompt or value.
@@ -52,6 +56,18 @@ type Event struct {
 	Title  string `json:"title,omitempty"`
 	State  string `json:"state,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Parent is the kind and id of the node in whose course this one starts.
+	Parent string `json:"parent,omitempty"`
+	// Preset is in a session's first event, and in each that switches it.
+	Preset    string     `json:"preset,omitempty"`
+	Citations []Citation `json:"citations,omitempty"`
+}
+
+// A Citation is lines of a file, by its path from the project's root.
+type Citation struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"endLine"`
 }
 
 // Dir returns the folder of a project's logs.
@@ -79,12 +95,37 @@ type Span struct {
 }
 
 // Start begins a node.
-func (l *Log) Start(kind Kind, title string) Span {
-	return Span{l, kind, l.append(Event{Kind: kind, Title: redact.Inert(redact.Shorten(redact.Secrets(cmp.Or(title, "-")), 200))})}
+func (l *Log) Start(kind Kind, title string) Span { return l.start(Event{Kind: kind, Title: title}) }
+
+func (l *Log) start(e Event) Span {
+	e.Title = redact.Inert(redact.Shorten(redact.Secrets(cmp.Or(e.Title, "-")), 200))
+	return Span{log: l, kind: e.Kind, id: l.append(e)}
+}
+
+// Open begins the node of the session itself.
+func (l *Log) Open(title, preset string) Span {
+	return l.start(Event{Kind: Session, Title: title, Preset: preset})
+}
+
+type parentKey struct{}
+
+// Begin starts a node below the one that ctx is in, and returns the context for its own children.
+func (l *Log) Begin(ctx context.Context, kind Kind, title string) (context.Context, Span) {
+	parent, _ := ctx.Value(parentKey{}).(string)
+	s := l.start(Event{Kind: kind, Title: title, Parent: parent})
+	return context.WithValue(ctx, parentKey{}, string(kind)+"/"+s.id), s
 }
 
 // Progress says how a node is getting on.
 func (s Span) Progress(detail string) { s.log.append(Event{Kind: s.kind, ID: s.id, Detail: detail}) }
+
+// Switch notes a session's new preset.
+func (s Span) Switch(preset string) { s.log.append(Event{Kind: s.kind, ID: s.id, Preset: preset}) }
+
+// Done ends a node with what has come of it.
+func (s Span) Done(detail string, citations ...Citation) {
+	s.log.append(Event{Kind: s.kind, ID: s.id, State: "done", Detail: detail, Citations: citations})
+}
 
 // End ends a node. The error must be fit to be shown.
 func (s Span) End(err error) {
@@ -92,7 +133,7 @@ func (s Span) End(err error) {
 	if errors.Is(err, context.Canceled) {
 		e.State = "cancelled"
 	} else if err != nil {
-		e.State, e.Detail = "failed", err.Error()
+		e.State, e.Detail = "failed", cmp.Or(fault.From(err).Logged, err.Error())
 	}
 	s.log.append(e)
 }
@@ -142,3 +183,6 @@ func (l *Log) Close() {
 	_ = l.file.Close() // nil if nothing was written
 	l.file = nil
 }
+
+// ID returns the name of the session.
+func (l *Log) ID() string { return l.session }

@@ -29,6 +29,20 @@ type Runtime struct {
 	State   string `json:"state"`
 	PID     int    `json:"pid"`
 	Message string `json:"message,omitempty"`
+	// Exports is set only in the record that ExportsOf names.
+	Exports []string `json:"exports,omitempty"`
+}
+
+// ExportsOf names the record of the tools that a script tool's file has beyond those that reading it shows.
+func ExportsOf(version string) string { return version + ".exports" }
+
+// WriteExports makes that record, and every process then asks about them.
+func WriteExports(env *place.Env, version string, exports []string) error {
+	text, err := json.Marshal(Runtime{State: Failed, Exports: exports})
+	if err != nil {
+		return err
+	}
+	return private.Write(filepath.Join(RuntimeDir(env), ExportsOf(version)), string(text))
 }
 
 // RuntimeDir returns the folder of a project's runtime files.
@@ -39,7 +53,7 @@ func WriteRuntime(env *place.Env, version, state, message string) {
 	path := filepath.Join(RuntimeDir(env), version)
 	if other := ReadRuntime(env, version); state == Idle && (other.PID == os.Getpid() || other.State == Failed && message == Retry) {
 		_ = private.Remove(path)
-	} else if text, err := json.Marshal(Runtime{state, os.Getpid(), message}); err == nil && state != Idle {
+	} else if text, err := json.Marshal(Runtime{State: state, PID: os.Getpid(), Message: message}); err == nil && state != Idle {
 		_ = private.Write(path, string(text))
 	}
 }

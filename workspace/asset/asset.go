@@ -94,8 +94,6 @@ type Asset struct {
 	Looked  []string  // the other paths that decide what it runs, whether they exist or not
 	// Manual says that only a person may invoke it.
 	Manual bool
-	// Denies, if set, reports whether its agent's rules forbid one of a server's tools.
-	Denies func(tool string) bool
 
 	// Unsupported names the fields and features that the sidecar cannot honour.
 	Unsupported []Feature

@@ -74,6 +74,7 @@ type Command struct {
 	First      int
 	Settings   []*document.Node // its other behaviour fields
 	Syntax     *Syntax
+	Task       *Delegation // nil for a plain prompt
 }
 
 // A Syntax is one agent's way to fill in a template.
@@ -103,6 +104,9 @@ func (c *Command) Behaviour(d *Digest) {
 		d.Strings(strconv.Itoa(c.First))
 	}
 	d.Members(c.Settings)
+	if c.Task != nil {
+		d.Strings(c.Task.Agent, c.Task.Model.String())
+	}
 }
 
 // Launches implements Launcher.
@@ -112,22 +116,6 @@ func (c *Command) Launches() []Launch {
 		launches = append(launches, Launch{Shell: command, Env: c.Vars})
 	}
 	return launches
-}
-
-// An Agent is a prompt with a model and tools of its own.
-type Agent struct {
-	Prompt   Body
-	Settings []*document.Node // its behaviour fields, but for Rules
-	Rules    []*document.Node // those in which the order of keys matters
-}
-
-// Behaviour implements Definition.
-func (a *Agent) Behaviour(d *Digest) {
-	d.Strings(string(a.Prompt.Sum[:]))
-	d.Members(a.Settings)
-	for _, rules := range a.Rules {
-		d.Ordered(rules)
-	}
 }
 
 // A Hook is one handler of an event, which is the asset's name.
@@ -147,16 +135,6 @@ func (h *Hook) Behaviour(d *Digest) {
 
 // Launches implements Launcher.
 func (h *Hook) Launches() []Launch { return []Launch{h.Launch} }
-
-// Code is an export of a JavaScript or TypeScript file: a tool, or a hook of a
-// plugin. It is read, never run.
-type Code struct {
-	Export string
-	Source Body
-}
-
-// Behaviour implements Definition.
-func (c *Code) Behaviour(d *Digest) { d.Strings(c.Export, string(c.Source.Sum[:])) }
 
 // BodyOf returns the prompt or code of a definition, if it has one.
 func BodyOf(def Definition) *Body {

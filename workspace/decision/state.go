@@ -31,6 +31,7 @@ type Records struct {
 	Approvals map[string]*Approval `json:"approvals,omitempty"` // by asset id
 	Choices   map[string]*Choices  `json:"choices,omitempty"`   // by kind and name
 	Switches  map[string]*Switch   `json:"switches,omitempty"`  // by source or asset id
+	Bindings  map[string]*Binding  `json:"bindings,omitempty"`  // by request
 	Announced map[string]bool      `json:"announced,omitempty"` // by source id
 }
 
@@ -54,6 +55,25 @@ type Choice struct {
 	Winner       string            `json:"winner"`
 }
 
+// A Binding says which model, or which agent, stands for what definitions ask for.
+type Binding struct {
+	To       string `json:"to,omitempty"` // empty once it is undone
+	Revision uint64 `json:"revision"`
+}
+
+// Target returns what a binding that may be nil leads to.
+func (b *Binding) Target() string {
+	if b == nil {
+		return ""
+	}
+	return b.To
+}
+
+// Bind sets a binding, or with "" undoes it.
+func (r *Records) Bind(request, to string, revision uint64) {
+	put(&r.Bindings, request, &Binding{to, revision})
+}
+
 // A Mode is the position of a switch.
 type Mode string
 
@@ -62,6 +82,8 @@ const (
 	On  Mode = "on"
 	Off Mode = "off"
 	Ask Mode = "ask" // even passive content needs approval
+	// Updates lets the user's own script tools, once approved, change their code unasked.
+	Updates Mode = "updates"
 )
 
 // A Switch is the trust in a project, or the use of a source or asset.

@@ -81,7 +81,10 @@ func (l *Lane) next() *Request {
 func (l *Lane) serve(r *Request) Result {
 	if r.Fresh || l.fs == nil {
 		l.fs, l.draft, l.disk = NewFS(), nil, nil
-		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}, shown: map[string][2]string{}}
+		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}, shown: map[string][2]string{}, imports: l.cache.imports}
+		if l.cache.imports == nil {
+			l.cache.imports = map[importKey]*Import{}
+		}
 	}
 	if l.disk == nil || !slices.Equal(l.nested, r.Nested) {
 		l.nested = r.Nested

@@ -69,7 +69,7 @@ type Unit struct {
 type Ref struct {
 	At     document.Location
 	Target string
-	Loose  bool // it looks like a reference, but the agent does not take it as one
+	Loose  bool // it looks like a reference, but the agent does not take it as one, or not at once
 }
 
 type unitKey struct {
@@ -132,6 +132,7 @@ type cache struct {
 	current  map[unitKey]*Unit // true to this FS
 	previous map[unitKey]*Unit // from the FS before it
 	unsaved  map[unitKey]*Unit
+	imports  map[importKey]*Import
 	shown    map[string][2]string
 	held     int
 }

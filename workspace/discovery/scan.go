@@ -72,6 +72,8 @@ type Report struct {
 	// Present says that the home or the project shows signs of the agent.
 	Present bool
 	Trust   Trust
+	// Permit is the rules that the agent has for all its tools.
+	Permit asset.Permit
 	// Servers is the project's file for servers, with no text if it is absent.
 	Servers *document.File
 	// Blocker is the first file with a fault that stops the agent from starting.

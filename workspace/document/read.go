@@ -39,22 +39,29 @@ const headSize = 16 << 10
 // Read returns the text of a regular file of at most limit bytes. With a
 // TooLargeError it returns the start of the text.
 func Read(path string, limit int64) (string, fs.FileInfo, error) {
+	var buf bytes.Buffer
+	info, err := ReadInto(&buf, path, limit)
+	return buf.String(), info, err
+}
+
+// ReadInto is Read into an empty buffer, for a caller that reads many files.
+func ReadInto(buf *bytes.Buffer, path string, limit int64) (fs.FileInfo, error) {
 	f, info, err := Open(path)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	defer f.Close()
 	most := limit + 1
 	if info.Size() > limit {
 		most = min(most, headSize)
 	}
-	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size(), most)+bytes.MinRead))
+	buf.Grow(int(min(info.Size(), most)) + bytes.MinRead)
 	n, err := buf.ReadFrom(io.LimitReader(f, most))
 	if size := max(n, info.Size()); err == nil && size > limit {
 		buf.Truncate(min(int(n), headSize))
 		err = &TooLargeError{size, limit}
 	}
-	return buf.String(), info, err
+	return info, err
 }
 
 // Open opens a regular file for reading.

@@ -42,6 +42,8 @@ type Error struct {
 	CorrelationID   string   `json:"correlationId"`
 	RecoveryActions []string `json:"recoveryActions"`
 	Detail          string   `json:"detail"`
+	// Logged stands in for Detail in a log, if that repeats an argument or what a program has said.
+	Logged string `json:"-"`
 }
 
 func (e *Error) Error() string { return e.Detail }
@@ -75,6 +77,12 @@ func New(code Code, format string, args ...any) *Error {
 	case Unavailable, Internal:
 		e.Stage, e.Retryable, e.RecoveryActions = "discover", true, []string{"retry", "refresh"}
 	}
+	return e
+}
+
+// Log sets Logged.
+func (e *Error) Log(text string) *Error {
+	e.Logged = text
 	return e
 }
 

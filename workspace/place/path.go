@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,6 +58,11 @@ func (e *Env) Expand(dir, path string) string {
 // InProject reports whether path lies in the project.
 func (e *Env) InProject(path string) bool { return Within(e.Root, path) }
 
+// Relative spells a path in the project from its root, with slashes.
+func (e *Env) Relative(path string) string {
+	return cmp.Or(filepath.ToSlash(strings.TrimPrefix(path[len(e.Root):], string(filepath.Separator))), ".")
+}
+
 // Display spells a path relative to the project root, or from ~. It never
 // holds the absolute path of the home.
 func (e *Env) Display(path string) string {
@@ -65,7 +71,7 @@ func (e *Env) Display(path string) string {
 	case path == e.Root:
 		return "."
 	case e.InProject(path) && (!inHome || Within(e.Home, e.Root)):
-		return filepath.ToSlash(strings.TrimPrefix(path[len(e.Root):], string(filepath.Separator)))
+		return e.Relative(path)
 	case inHome && !e.aboveRoot(path):
 		return strings.TrimSuffix("~/"+filepath.ToSlash(strings.TrimPrefix(path[len(e.Home):], string(filepath.Separator))), "/")
 	}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"slices"
 
 	"obf-sidecar/workspace/asset"
@@ -15,10 +16,16 @@ type Values struct {
 	}
 	Diagnostics struct{ Silence []Silence }
 	Policy      Policy
-	Agents      struct {
-		Primary string
-		Models  []Model
-	}
+	Agents      Agents
+	Search      Search
+	Tools       struct{ Variables []string }
+}
+
+// Search bounds the answer of a search.
+type Search struct {
+	MaxMatches   int `mapstructure:"max_matches"`
+	ContextBytes int `mapstructure:"context_bytes"`
+	Citations    bool
 }
 
 // A Silence hides findings with one of its codes, in all files or those that match.
@@ -27,16 +34,30 @@ type Silence struct {
 	Paths []string
 }
 
-// A Model is an endpoint that agents may be bound to.
-type Model struct {
-	ID, Provider, Name, Endpoint string
-	KeyEnv                       string `mapstructure:"key_env"`
-	APIKey                       string `mapstructure:"api_key"`
-}
-
 // defaults are by path. Names that users choose are values and never keys,
 // because viper folds the case of keys and splits them at dots.
-var defaults = map[string]any{"watch.quiet_ms": 50, "policy.enabled": true}
+var defaults = map[string]any{
+	"watch.quiet_ms": 50, "policy.enabled": true, "agents.max_steps": 50,
+	"search.max_matches": 20, "search.context_bytes": 16384, "search.citations": true,
+}
+
+func between(least, most int) *field.Type {
+	return &field.Type{Name: fmt.Sprintf("a whole number from %d to %d", least, most), Kinds: document.Number,
+		Valid: func(n *document.Node) bool {
+			return field.Count.Accepts(n) && float64(least) <= n.Float() && n.Float() <= float64(most)
+		}}
+}
+
+// These can have their base in a preset too.
+var (
+	searchField = field.Field{Name: "search", Doc: "What a search answers with.", Type: field.Object(field.Table{
+		{Name: "max_matches", Type: between(1, 1000), Doc: "The most passages."},
+		{Name: "context_bytes", Type: between(1, 1<<20), Doc: "The most text in all passages together."},
+		{Name: "citations", Type: field.Bool, Doc: "Whether each passage has its path and lines."},
+	})}
+	primaryField = field.Field{Name: "primary", Type: field.String, Doc: "The id of the model that a session has, and that `primary` stands for."}
+	stepsField   = field.Field{Name: "max_steps", Type: between(1, 10000), Doc: "The most requests to the model in one task."}
+)
 
 // secret is the type of a value that is written, and never shown.
 var secret = &field.Type{Kinds: document.String}
@@ -79,11 +100,12 @@ var Schema = field.Object(field.Table{
 	diagnosticsField,
 	policyField,
 	{Name: "watch", Doc: "How files are followed.", Type: field.Object(field.Table{
-		{Name: "quiet_ms", Doc: "How long files must rest before they are read again.", Type: &field.Type{Name: "a whole number from 1 to 10000", Kinds: document.Number,
-			Valid: func(n *document.Node) bool { return field.Count.Accepts(n) && n.Float() <= 10000 }}},
+		{Name: "quiet_ms", Doc: "How long files must rest before they are read again.", Type: between(1, 10000)},
 	})},
 	{Name: "agents", Doc: "The models for agents.", Type: field.Object(field.Table{
-		{Name: "primary", Type: field.String, Doc: "The id of the default model."},
+		primaryField,
+		{Name: "fast", Type: field.String, Doc: "The id of the model that `fast` stands for."},
+		stepsField,
 		{Name: "models", Doc: "Endpoints that speak the OpenAI protocol.", Type: field.ListOf(field.Object(field.Table{
 			{Name: "id", Type: field.Text, Required: true, Doc: "Your name for it."},
 			{Name: "provider", Type: field.String, Doc: "Who serves it."},
@@ -91,7 +113,13 @@ var Schema = field.Object(field.Table{
 			{Name: "endpoint", Type: field.String, Doc: "Its address."},
 			{Name: "key_env", Type: field.String, Doc: "The variable that holds its key."},
 			{Name: "api_key", Type: secret, Doc: "Its key. No command shows it."},
+			{Name: "effort", Type: field.String, Doc: "Sent as `reasoning_effort`."},
+			{Name: "timeout_sec", Type: field.Positive, Doc: "The longest that it may be silent. The default is 120."},
 		}))},
+	})},
+	searchField,
+	{Name: "tools", Doc: "Script tools.", Type: field.Object(field.Table{
+		{Name: "variables", Type: field.Strings, Doc: "The variables that every script tool gets, besides the baseline."},
 	})},
 })
 

@@ -25,13 +25,15 @@ type Settings struct {
 	Values
 	Ceiling Policy
 	// Shared are the silences that the repository asks for.
-	Shared []Silence
+	Shared  []Silence
+	Presets []*Preset
 	// Fault says why policy cannot be known. Nothing may be used then.
 	Fault    string
 	Findings finding.List
 	Units    []*discovery.Unit
 
 	base, user *document.Node
+	layers     []*document.Node
 }
 
 // UserPath returns the user's file.
@@ -55,7 +57,8 @@ func Load(env *place.Env, overlays document.Overlays) *Settings {
 			layers = append(layers, document.Group([]*document.Node{override}))
 		}
 	}
-	s.Values = s.decode(layers...)
+	s.Values, s.layers = s.decode(layers...), layers
+	s.readPresets(env, overlays)
 	if ceiling := s.read(env, overlays, files[2], ceilingSchema); ceiling != nil {
 		s.Ceiling = s.decode(ceiling).Policy
 	}
@@ -131,6 +134,8 @@ func (s *Settings) read(env *place.Env, overlays document.Overlays, path string,
 	closed := func() { s.Fault = "The policy in " + redact.Quote(env.Display(path)) + " has a fault." }
 	if schema == projectSchema {
 		effect, closed = "obf-sidecar ignores this file.", func() {}
+	} else if schema == presetSchema {
+		effect = "This preset cannot be used."
 	}
 	switch {
 	case os.IsNotExist(err):

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/discovery"
@@ -22,7 +23,7 @@ type name struct {
 
 // Resolve gives every asset its state.
 func Resolve(in Input) *Snapshot {
-	s := &Snapshot{Input: in, Stale: map[string]time.Time{}}
+	s := &Snapshot{Input: in, Stale: map[string]time.Time{}, matches: map[asset.ModelRequest]*Match{}}
 	s.Trusted = s.trusted()
 	count := 0
 	for _, p := range in.Providers {
@@ -44,8 +45,13 @@ func Resolve(in Input) *Snapshot {
 			}
 		}
 	}
-	for _, group := range named {
-		s.settle(group)
+	s.named = named
+	for _, agents := range []bool{true, false} { // a command may run with an agent
+		for key, group := range named {
+			if agents == (key.kind == asset.KindAgent) {
+				s.settle(group)
+			}
+		}
 	}
 	return s
 }
@@ -112,10 +118,24 @@ func (s *Snapshot) admit(it *Item, group []*Item) bool {
 	if i := slices.IndexFunc(s.Owners, func(o *Owner) bool { return o.Kind == it.Kind }); i >= 0 && it.Def != nil {
 		it.Owner = s.Owners[i]
 		it.Assessment = it.Owner.Assess(it.Asset)
+		if s.equip(it); it.Kind == asset.KindTool && len(s.Runtimes) > 0 {
+			it.Exports = s.Runtimes[activity.ExportsOf(s.Written(it))].Exports
+		}
 	} else {
 		it.Note = asset.Reason{Code: "listed-only", Message: "It is listed, and grants nothing."}
 	}
-	it.Outside = s.leavesProject(it)
+	if it.Outside = s.leavesProject(it); !s.allowed(it) {
+		return false
+	}
+	if it.Owner.Rivalry == Chosen && it.Kept == 0 && s.masked(it, group) {
+		it.set(Unavailable, "broken-override", "A broken definition of this name is meant to replace it, so neither is used.")
+		return false
+	}
+	return true
+}
+
+// allowed reports whether policy and the user's switches let an item be used. If not, it has its state.
+func (s *Snapshot) allowed(it *Item) bool {
 	own, ceiling := s.Settings.Policy.Level(it.Ecosystem, it.Kind), s.Settings.Ceiling.Level(it.Ecosystem, it.Kind)
 	it.level = min(own, ceiling)
 	code, by := "policy", "Your policy"
@@ -137,8 +157,6 @@ func (s *Snapshot) admit(it *Item, group []*Item) bool {
 		it.set(Discovered, code, by+" only lists it.")
 	case it.Risk == Listed:
 		it.set(Discovered, it.Note.Code, it.Note.Message)
-	case it.Owner.Rivalry == Chosen && it.Kept == 0 && s.masked(it, group):
-		it.set(Unavailable, "broken-override", "A broken definition of this name is meant to replace it, so neither is used.")
 	default:
 		return true
 	}
@@ -194,7 +212,7 @@ func (s *Snapshot) masked(it *Item, group []*Item) bool {
 // judge gives one set of mirrors the state that it has apart from any rivals.
 func (s *Snapshot) judge(mirrors []*Item) {
 	first := mirrors[0]
-	approved, refused := s.verdict(mirrors)
+	approved, refused := s.verdict(mirrors, "", first)
 	has := func(test func(*Item) bool) *Item {
 		if i := slices.IndexFunc(mirrors, test); i >= 0 {
 			return mirrors[i]
@@ -225,6 +243,8 @@ func (s *Snapshot) judge(mirrors []*Item) {
 		first.set(Unavailable, "policy-unreadable", s.Settings.Fault)
 	case s.StoreFault != nil:
 		first.set(Unavailable, "store-unavailable", s.StoreFault.Error())
+	case !approved && first.Exports != nil:
+		first.set(NeedsApproval, "more-exports", "When it was loaded, its file exported more tools than you had reviewed.")
 	case has((*Item).Asks) != nil && !approved && first.Approved != "":
 		first.set(NeedsApproval, "changed", "It has changed since it was approved.")
 	case has((*Item).Asks) != nil && !approved:
@@ -238,18 +258,19 @@ func (s *Snapshot) judge(mirrors []*Item) {
 	default:
 		first.set(Discovered, "project-untrusted", "The project is not trusted yet. `obf-sidecar trust on` uses its text.")
 	}
+	withoutModel(first)
 	share(mirrors)
 }
 
 func share(mirrors []*Item) {
 	for _, it := range mirrors[1:] {
-		it.State, it.Reasons, it.Approved = mirrors[0].State, mirrors[0].Reasons, mirrors[0].Approved
+		it.State, it.WithModel, it.Reasons, it.Approved = mirrors[0].State, mirrors[0].WithModel, mirrors[0].Reasons, mirrors[0].Approved
 	}
 }
 
-// verdict looks up the version of a set of mirrors, and notes an approval of another version.
-func (s *Snapshot) verdict(mirrors []*Item) (approved, refused bool) {
-	version, last := "", ""
+// verdict looks up a version of a set of mirrors, or with "" their present one. An approval of another is noted in first.
+func (s *Snapshot) verdict(mirrors []*Item, version string, first *Item) (approved, refused bool) {
+	last := ""
 	for _, r := range [...]*decision.Records{s.Decisions.Everywhere, s.Decisions.Projects[s.Env.Project]} {
 		if r == nil {
 			continue
@@ -265,7 +286,7 @@ func (s *Snapshot) verdict(mirrors []*Item) (approved, refused bool) {
 			}
 			no = no || slices.Contains(record.Refused, version)
 			if n := len(record.Approved); n > 0 && (r != s.Decisions.Everywhere || s.Trusted) {
-				yes, last = yes || slices.Contains(record.Approved, version), record.Approved[n-1]
+				yes, last = yes || slices.Contains(record.Approved, version) || s.updates(it), record.Approved[n-1]
 			}
 		}
 		if yes || no { // this project's word is the later
@@ -273,9 +294,18 @@ func (s *Snapshot) verdict(mirrors []*Item) (approved, refused bool) {
 		}
 	}
 	if !approved {
-		mirrors[0].Approved = last
+		first.Approved = last
 	}
 	return approved, refused
+}
+
+// updates reports whether any approval of a tool holds for its new code too. It never does for code that a pull can change.
+func (s *Snapshot) updates(it *Item) bool {
+	def, ok := it.Def.(*asset.Code)
+	if !ok || def.Program == nil || it.Scope != asset.User || it.Exports != nil || s.switched(it) != decision.Updates {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Collect(maps.Keys(def.Program.Modules)), s.Env.InProject)
 }
 
 func (s *Snapshot) stale(it *Item) {
@@ -334,7 +364,7 @@ func (s *Snapshot) choose(things [][]*Item) {
 func (s *Snapshot) Participants(items []*Item) map[string]string {
 	versions := make(map[string]string, len(items))
 	for _, it := range items {
-		versions[it.ID] = s.Version(it)
+		versions[it.ID] = s.Written(it)
 	}
 	return versions
 }

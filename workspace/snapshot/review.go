@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +19,10 @@ type Review struct {
 	Body *asset.Body
 	// Uncovered says what can change without a new approval.
 	Uncovered []string
+	// Modules are the other files of its code, by their shown paths.
+	Modules map[string]*asset.Body
+	// Notes are what the person should know, and the approval does not bind.
+	Notes []string
 
 	snapshot  *Snapshot
 	intricate bool
@@ -39,10 +45,60 @@ func (s *Snapshot) Review(it *Item) *Review {
 	if r.Body = asset.BodyOf(it.Def); it.Owner.Describe != nil {
 		it.Owner.Describe(it.Asset, r)
 	}
+	r.model(it)
+	for _, export := range it.Exports {
+		r.Add("Also exports", export)
+	}
 	for _, c := range it.Covered {
 		r.Facts = append(r.Facts, Fact{"Covers", redact.Inert(c.Path), string(c.Sum[:])})
 	}
 	return r
+}
+
+func (r *Review) model(it *Item) {
+	if it.Runner != nil {
+		r.Notes = append(r.Notes, "It runs with the agent "+redact.Quote(it.Runner.Name)+", which has an approval of its own.")
+	}
+	m := it.Model
+	if m == nil {
+		return
+	}
+	if r.Add("Asks for", m.Request.String()); m.Model == nil {
+		return
+	}
+	if r.Notes = append(r.Notes, m.How); m.Request.Inherits() {
+		r.Uncovered = append(r.Uncovered, "the session's model")
+		return
+	}
+	r.Add("Model", m.Model.Name+" at "+m.Model.Endpoint)
+	if m.Model.Effort != "" {
+		r.Add("Effort", m.Model.Effort)
+	}
+	r.Facts = append(r.Facts, Fact{Label: "Key from", Value: redact.Inert(cmp.Or(m.Model.KeySource(), "nowhere"))})
+	r.Notes = append(r.Notes, Asking(r.snapshot.Askers(m.Request.String()), m.Request.String())+".")
+}
+
+// Asking says how many things make a request: "71 agents ask for `sonnet`".
+func Asking(askers []*Item, request string) string {
+	var counts []string
+	for _, kind := range []asset.Kind{asset.KindAgent, asset.KindCommand} {
+		switch n := len(slices.DeleteFunc(slices.Clone(askers), func(it *Item) bool { return it.Kind != kind })); {
+		case n == 1:
+			counts = append(counts, "1 "+kind.Noun())
+		case n > 1:
+			counts = append(counts, fmt.Sprintf("%d %ss", n, kind.Noun()))
+		}
+	}
+	verb := map[bool]string{true: " asks for ", false: " ask for "}[len(askers) <= 1]
+	return cmp.Or(strings.Join(counts, " and "), "Nothing") + verb + redact.Quote(request)
+}
+
+// Show adds the text of another file that is approved with the asset.
+func (r *Review) Show(path string, body *asset.Body) {
+	if r.Modules == nil {
+		r.Modules = map[string]*asset.Body{}
+	}
+	r.Modules[r.snapshot.Env.Display(path)] = body
 }
 
 // Add appends a fact from the repository.

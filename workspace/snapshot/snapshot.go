@@ -82,6 +82,9 @@ type Snapshot struct {
 	Trusted bool
 	// Stale is the StaleSince of the next snapshot.
 	Stale map[string]time.Time
+
+	named   map[name][]*Item
+	matches map[asset.ModelRequest]*Match
 }
 
 // An Item is an asset with its state.
@@ -100,6 +103,13 @@ type Item struct {
 	Approved string
 	// Outside says that the project points at content that is not its own.
 	Outside bool
+	// Model is what an agent, or a command with no agent's model to take, runs on. Runner is a command's agent.
+	Model  *Match
+	Runner *Item
+	// WithModel is the state that it has in a session with a model of its own, if that is all that it lacks.
+	WithModel State
+	// Exports are the tools that its file turned out to have when it was loaded, beyond those that reading it shows.
+	Exports []string
 
 	level settings.Level
 }
@@ -116,19 +126,44 @@ func (it *Item) Key() string { return string(it.Kind) + "/" + it.Name }
 // Asks reports whether the item can serve only once it is approved.
 func (it *Item) Asks() bool { return it.Risk >= Runs || it.level == settings.Ask }
 
+// Waits reports whether there is a decision to be made on the item.
+func (it *Item) Waits() bool { return it.State.Waits() || it.WithModel.Waits() }
+
 // Rivals returns one item for each other behaviour among the participants.
 func (it *Item) Rivals() []*Item {
 	return slices.DeleteFunc(slices.Clone(it.Participants), func(p *Item) bool { return p.Mirrors[0] != p || p.Mirrors[0] == it.Mirrors[0] })
 }
 
 func (it *Item) set(state State, code, message string) {
-	it.State, it.Reasons = state, []asset.Reason{{Code: code, Message: message}}
+	it.State, it.WithModel, it.Reasons = state, "", []asset.Reason{{Code: code, Message: message}}
 }
 
 // Version returns the public name of what an item does. The prefix numbers the scheme.
 func (s *Snapshot) Version(it *Item) string {
-	sum := it.Digest()
+	return s.version(it.Digest(), slices.Concat(it.Model.identity(), it.Exports))
+}
+
+// Written is the version of the text alone, whatever it is bound to or turns out to export.
+func (s *Snapshot) Written(it *Item) string { return s.version(it.Digest(), nil) }
+
+func (s *Snapshot) version(sum asset.Sum, more []string) string {
+	if len(more) > 0 {
+		var d asset.Digest
+		d.Strings(append(more, string(sum[:]))...)
+		sum = d.Sum()
+	}
 	return "v1-" + s.tag(string(sum[:]), 8)
+}
+
+// Stands reports whether a call that began with a version of an item may go on.
+// An edit does not end it, but safe mode and any decision against it do.
+func (s *Snapshot) Stands(began *Item, version string) bool {
+	if s.SafeMode || s.StoreFault != nil || s.Settings.Fault != "" {
+		return false
+	}
+	then := *began
+	approved, refused := s.verdict(began.Mirrors, version, &then)
+	return s.allowed(&then) && !refused && (approved || !then.Asks())
 }
 
 func (s *Snapshot) tag(text string, bytes int) string {
@@ -137,14 +172,22 @@ func (s *Snapshot) tag(text string, bytes int) string {
 	return hex.EncodeToString(mac.Sum(nil)[:bytes])
 }
 
-// Runtime returns what is being done with a server that is in use. Any other item has no state.
+// Runtime returns what is being done with a server or a script tool that is in use. Any other item has no state.
 func (s *Snapshot) Runtime(it *Item) activity.Runtime {
-	if it.Kind != asset.KindServer || !it.State.Serves() {
+	if it.Kind != asset.KindServer && it.Kind != asset.KindTool || !it.State.Serves() {
 		return activity.Runtime{}
 	} else if len(s.Runtimes) == 0 {
 		return activity.Runtime{State: activity.Idle}
 	}
-	return cmp.Or(s.Runtimes[s.Version(it)], activity.Runtime{State: activity.Idle})
+	runtime := s.Runtimes[s.Version(it)]
+	runtime.State = cmp.Or(runtime.State, activity.Idle)
+	return runtime
+}
+
+// SwitchedOff reports whether nothing of the project may be used, or that cannot be told.
+func (s *Snapshot) SwitchedOff() bool {
+	return s.StoreFault != nil || s.Settings.Fault != "" || s.Records().Trust.Position() == decision.Off ||
+		slices.ContainsFunc([]*bool{s.Settings.Policy.Enabled, s.Settings.Ceiling.Enabled}, func(on *bool) bool { return on != nil && !*on })
 }
 
 // Records returns the decisions for this project.

@@ -79,3 +79,11 @@ func Repeats(u *discovery.Unit, t *document.Tree, agent string) {
 			Because("The key %s comes again on line %d.", redact.Quote(r.Lost.Key), r.Kept.KeyAt().Line()).See(r.Kept.KeyAt(), "This value is kept.")
 	}
 }
+
+// Count returns a whole number above 0, and 0 for any other value.
+func Count(n *document.Node) int {
+	if n == nil || !field.Count.Accepts(n) {
+		return 0
+	}
+	return int(min(n.Float(), 1<<30))
+}

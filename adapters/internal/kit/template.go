@@ -107,3 +107,8 @@ func Wildcard(pattern, name string) bool {
 	}
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
+
+// CommandFits is Wildcard for a command, where "git *" also fits a bare git.
+func CommandFits(pattern, command string) bool {
+	return Wildcard(pattern, command) || Wildcard(strings.TrimSuffix(pattern, " *"), command)
+}
