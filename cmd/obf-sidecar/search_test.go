@@ -62,17 +62,19 @@ func TestSearch(t *testing.T) {
 	w.write("ws/wide.txt", "\xff\xfew\x00i\x00d\x00e\x00")
 	w.write("ws/long.js", "\uFEFF"+strings.Repeat("x", 1e5)+"needle"+strings.Repeat("y", 1e5)+"\r\n")
 	for query, want := range map[string][]string{
-		"Where is the token refreshed?": {"src/session.go:3-7", "docs/auth.md:1-1", "kept.log:1-1"},
-		"planted":                       nil,
-		"обновление":                    {"docs/другой файл.md:1-2"},
-		"令牌在哪里刷新":                       {"docs/другой файл.md:1-2"},
-		"func RefreshToken(":            {"src/session.go:4-8"},
-		"WIDE":                          {"wide.txt:1-1"},
-		"--regex ^func.R\\w+":           {"src/session.go:4-8"},
-		"--path docs token":             {"docs/auth.md:1-1"},
-		"--path build token":            nil,
-		"--path a.log token":            nil,
-		"--glob *.log token":            {"kept.log:1-1"},
+		"Where is the token refreshed?":    {"src/session.go:3-7", "docs/auth.md:1-1", "kept.log:1-1"},
+		"planted":                          nil,
+		"обновление":                       {"docs/другой файл.md:1-2"},
+		"令牌在哪里刷新":                          {"docs/другой файл.md:1-2"},
+		"func RefreshToken(":               {"src/session.go:4-8"},
+		"WIDE":                             {"wide.txt:1-1"},
+		"--regex ^func.R\\w+":              {"src/session.go:4-8"},
+		"--regex (?i)(EVERY|renews).+\\.$": {"docs/auth.md:1-1", "src/session.go:3-7"},
+		"--regex ^\\w\\s\\w+$":             {"kept.log:1-1"},
+		"--path docs token":                {"docs/auth.md:1-1"},
+		"--path build token":               nil,
+		"--path a.log token":               nil,
+		"--glob *.log token":               {"kept.log:1-1"},
 	} {
 		if got, _ := w.search(strings.Fields(query)...); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", query, got, want)

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ func Tool() mcp.Tool {
 		"!query string: A question, some words, or an exact text. Case is ignored.",
 		"path string: Only this folder or file, from the project's root.",
 		"glob string: Only the files that match, as in *.go or src/**/*.ts.",
-		"regex boolean: Takes the query as a regular expression, in the syntax of RE2.")
+		"regex boolean: Takes the query as a regular expression for one line, in the syntax of RE2.")
 }
 
 // A Query is what is asked.
@@ -101,11 +100,11 @@ func (s *Search) Run(ctx context.Context) (*Answer, error) {
 		return nil, fault.New(fault.InvalidRequest, "`glob` is not a valid pattern.")
 	}
 	if s.terms = terms(s.Query.Query); s.Regex {
-		pattern, err := regexp.Compile("(?m)" + s.Query.Query)
+		pattern, err := patternTerm(s.Query.Query)
 		if err != nil {
 			return nil, fault.New(fault.InvalidRequest, "%s.", redact.Secrets(err.Error())).Log("The pattern is not valid.")
 		}
-		s.terms = []term{{pattern: pattern}}
+		s.terms = []term{pattern}
 	}
 	info, err := os.Stat(from)
 	if err != nil {
@@ -171,7 +170,10 @@ func (r *reader) scan(path string) {
 	}
 	r.folded, r.hits = fold(r.folded, text), r.hits[:0]
 	var found, inTitle uint16
-	for i, t := range r.terms {
+	for i, t := range slices.Backward(r.terms) {
+		if i == 0 && found|1 != 1<<len(r.terms)-1 {
+			break // the whole question can stand only where all its words do
+		}
 		t.find(text, r.folded, func(offset int) { found, r.hits = found|1<<i, append(r.hits, offset*maxTerms+i) })
 	}
 	if found == 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,7 +24,7 @@ type term struct {
 
 const stopWords = " a an and are as at be by can code do does file files find for from how i if in is it of on or our repository show that the there this to we what when where which who why with "
 
-// terms splits a question. The whole of it counts too, so that an exact text comes first.
+// terms splits a question. The first term is the whole of it, so that an exact text is the best match.
 func terms(question string) []term {
 	var words, common []string
 	for _, word := range strings.FieldsFunc(question, func(r rune) bool {
@@ -89,38 +90,98 @@ func stem(word string) string {
 
 // fold returns text with ASCII in lower case, eight bytes at a time. Every offset stays as it is.
 func fold(into, text []byte) []byte {
-	into = slices.Grow(into[:0], len(text)+8)[:len(text)+8]
-	copy(into, text)
+	into = slices.Grow(into[:0], len(text))[:len(text)]
 	const ones = 0x0101010101010101
-	for rest := into; len(rest) >= 8; rest = rest[8:] {
-		x := binary.LittleEndian.Uint64(rest)
+	i := 0
+	for ; i+8 <= len(text); i += 8 {
+		x := binary.LittleEndian.Uint64(text[i : i+8])
 		low := x & (0x7f * ones)
 		capitals := (low + (0x80-'A')*ones) &^ (low + (0x80-'Z'-1)*ones) &^ x & (0x80 * ones)
-		binary.LittleEndian.PutUint64(rest, x|capitals>>2)
+		binary.LittleEndian.PutUint64(into[i:i+8], x|capitals>>2)
 	}
-	return into[:len(text)]
+	for ; i < len(text); i++ {
+		if into[i] = text[i]; 'A' <= text[i] && text[i] <= 'Z' {
+			into[i] += 'a' - 'A'
+		}
+	}
+	return into
 }
+
+// patternTerm is a regular expression for one line. Only the lines that hold what it cannot do without are shown to it.
+func patternTerm(text string) (term, error) {
+	pattern, err := regexp.Compile(text)
+	if err != nil {
+		return term{}, err
+	}
+	tree, _ := syntax.Parse(text, syntax.Perl) // it has compiled
+	t := term{pattern: pattern}
+	for _, literal := range needed(tree) {
+		t.spellings = append(t.spellings, fold(nil, []byte(literal)))
+	}
+	if t.spellings == nil {
+		t.spellings = [][]byte{nil}
+	}
+	return t, nil
+}
+
+// needed returns texts of which each match holds one, or nil.
+func needed(re *syntax.Regexp) (texts []string) {
+	shortest := func(texts []string) int {
+		if texts == nil {
+			return 0
+		}
+		return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		if text := string(re.Rune); re.Flags&syntax.FoldCase == 0 || len(text) == len(re.Rune) {
+			return []string{text}
+		}
+	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
+		for _, sub := range re.Sub {
+			if found := needed(sub); shortest(found) > shortest(texts) {
+				texts = found
+			}
+		}
+	case syntax.OpAlternate:
+		for _, sub := range re.Sub {
+			found := needed(sub)
+			if texts = append(texts, found...); found == nil || len(texts) > maxTerms {
+				return nil
+			}
+		}
+	}
+	return texts
+}
+
+// frequent has the bytes of source text, the most common first.
+const frequent = " etarsonicl\t\ndupm0f,()g.h_/b=xv\"y"
 
 // find calls hit with an offset in each line that holds the term.
 func (t term) find(text, folded []byte, hit func(offset int)) {
-	each := func(index func(from int) int) {
-		for from, n := 0, 0; from < len(text) && n < maxHits; n++ {
-			i := index(from)
-			if i < 0 {
-				return
-			}
-			hit(from + i)
-			end := bytes.IndexByte(text[from+i:], '\n')
-			if end < 0 {
-				return
-			}
-			from += i + end + 1
-		}
-	}
-	if t.pattern != nil {
-		each(func(from int) int { return append(t.pattern.FindIndex(text[from:]), -1)[0] })
-	}
 	for _, spelling := range t.spellings {
-		each(func(from int) int { return bytes.Index(folded[from:], spelling) })
+		// Jumping from one to the next of its rarest byte is several times faster than bytes.Index.
+		rare := 0
+		for i, c := range spelling {
+			if uint(strings.IndexByte(frequent, c)) > uint(strings.IndexByte(frequent, spelling[rare])) {
+				rare = i
+			}
+		}
+		for at, hits := 0, 0; at+max(len(spelling), 1) <= len(text) && hits < maxHits; at++ {
+			if len(spelling) > 0 {
+				skip := bytes.IndexByte(folded[at+rare:], spelling[rare])
+				if at += skip; skip < 0 {
+					break
+				} else if folded[at] != spelling[0] || !bytes.HasPrefix(folded[at:], spelling) {
+					continue
+				}
+			}
+			line, _, _ := bytes.Cut(text[at:], []byte("\n"))
+			if t.pattern == nil || t.pattern.Match(bytes.TrimSuffix(text[bytes.LastIndexByte(text[:at], '\n')+1:at+len(line)], []byte("\r"))) {
+				hit(at)
+				hits++
+			}
+			at += len(line)
+		}
 	}
 }
