@@ -51,6 +51,12 @@ type Args struct {
 	Model        string            `json:"model,omitempty"`
 	Clear        bool              `json:"clear,omitzero"`
 	Preset       string            `json:"preset,omitempty"`
+	Kind         string            `json:"kind,omitempty"`
+	Apply        bool              `json:"apply,omitzero"`
+	Candidates   []string          `json:"candidates,omitempty"`
+	Fingerprint  string            `json:"fingerprint,omitempty"`
+	NativeID     string            `json:"nativeId,omitempty"`
+	Scope        string            `json:"scope,omitempty"`
 	Line         int               `json:"line,omitzero"`
 	EndLine      int               `json:"endLine,omitzero"`
 }
@@ -90,13 +96,18 @@ func For(snap *snapshot.Snapshot, at Place) []Action {
 		actions = append(actions, uses(snap, it)...)
 		actions = append(actions, bindings(snap, it)...)
 		actions = append(actions, decisions(snap, it, at.Reviewed)...)
+		if it.Copy != nil || it.Origin != nil {
+			actions = append(actions, imported(snap, it)...)
+		}
 		if i := slices.IndexFunc(at.Findings, func(f *finding.Finding) bool { return f.Asset == it.ID }); i >= 0 {
 			for j := range actions[start:] {
 				actions[start+j].Finding = at.Findings[i]
 			}
 		}
 		actions = append(actions, chooseAll(snap, it)...)
-		actions = append(actions, copies(snap, it)...)
+		if actions = append(actions, copies(snap, it)...); it.Copy == nil && it.Origin == nil {
+			actions = append(actions, imported(snap, it)...)
+		}
 	}
 	if len(inFile) > 0 {
 		actions = append(actions, general(snap, inFile)...)
@@ -226,6 +237,14 @@ func general(snap *snapshot.Snapshot, inFile []*snapshot.Item) []Action {
 			continue
 		}
 		seen[id] = true
+	}
+	for _, kind := range []asset.Import{asset.ImportServers, asset.ImportHooks, asset.ImportConfig} {
+		if slices.ContainsFunc(inFile, func(it *snapshot.Item) bool {
+			return it.Kind.Import() == kind && !it.Own() || it.Kind == asset.KindAgent && kind == asset.ImportConfig
+		}) {
+			title := map[asset.Import]string{asset.ImportServers: "servers", asset.ImportHooks: "hooks", asset.ImportConfig: "configuration and models"}[kind]
+			actions = append(actions, Action{Title: "Preview the import of all " + title, Intent: &Intent{"obf.import", Args{Kind: string(kind)}}, General: true})
+		}
 	}
 	add("Explain what each agent loads", "obf.explain", Args{})
 	add("Show the activity of gateways", "obf.activity", Args{})

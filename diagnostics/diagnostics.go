@@ -25,7 +25,7 @@ type pass struct {
 }
 
 // checks each look at the whole snapshot. What one file or one agent shows, its adapter has found.
-var checks = []func(*pass){checkApprovals, checkConflicts, checkUnusable, checkServers, checkProviders, checkOwnFiles}
+var checks = []func(*pass){checkApprovals, checkConflicts, checkUnusable, checkServers, checkCopies, checkProviders, checkOwnFiles}
 
 // Run returns the findings by real path, each file's in the order of the text.
 // Information and hints are worked out only for the files that detailed accepts.

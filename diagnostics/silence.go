@@ -17,7 +17,7 @@ import (
 // are about approvals, execution, secrets, and paths that leave the project.
 func Guarded(code string) bool {
 	return slices.Contains([]string{"needs-approval", "approval-changed", "name-conflict", "cannot-run", "hook-unapproved", "agent-untrusted", "literal-secret",
-		"outside-project", "front-matter-executed", "invisible-characters", "store-unusable", "scan-failed", "server-failed", "silence-refused"}, code)
+		"outside-project", "front-matter-executed", "invisible-characters", "store-unusable", "scan-failed", "server-failed", "hooks-damaged", "silence-refused"}, code)
 }
 
 // soften returns a finding as it is shown, or nil if it is silenced.

@@ -127,18 +127,9 @@ var BindModel = Action[BindArgs, *RequestReview]{Name: "obf.bindModel", changes:
 	if err != nil {
 		return nil, err
 	}
-	s.note("bind " + request + " to " + cmp.Or(args.Model, "nothing"))
+	s.note(activity.Decision, "bind "+request+" to "+cmp.Or(args.Model, "nothing"))
 	return reviewRequest(s, view.Disk, request)
 }}
-
-// note logs decisions.
-func (h *Host) note(titles ...string) {
-	log := activity.NewLog(h.Env)
-	defer log.Close()
-	for _, title := range titles {
-		log.Start(activity.Decision, title).End(nil)
-	}
-}
 
 // ReviewRequest returns that review.
 var ReviewRequest = Action[BindArgs, *RequestReview]{Name: "obf.reviewRequest", run: func(ctx context.Context, s *Host, args BindArgs) (*RequestReview, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/settings"
@@ -40,7 +41,7 @@ func decide(name string, verb workspace.Verb) Action[Decision, *Listing] {
 		for _, a := range l.Assets {
 			titles = append(titles, string(verb)+" "+a.Kind.Noun()+" "+a.Name)
 		}
-		s.note(titles...)
+		s.note(activity.Decision, titles...)
 		return l, nil
 	}}
 }

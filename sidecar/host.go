@@ -6,6 +6,7 @@ import (
 
 	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace"
+	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
@@ -89,4 +90,13 @@ func (h *Host) use(ctx context.Context, title string, options session.Options) (
 		stop()
 		s.Close()
 	}, nil
+}
+
+// note logs things that are over as soon as they begin.
+func (h *Host) note(kind activity.Kind, titles ...string) {
+	log := activity.NewLog(h.Env)
+	defer log.Close()
+	for _, title := range titles {
+		log.Start(kind, title).End(nil)
+	}
 }

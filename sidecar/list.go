@@ -40,14 +40,35 @@ type Asset struct {
 	Risk      snapshot.Risk  `json:"risk"`
 	Runtime   string         `json:"runtime,omitempty"`
 	Request   string         `json:"request,omitempty"` // the model, or the agent, that it asks for
-	Mirrors   []string       `json:"mirrors,omitempty"`
-	Rivals    []string       `json:"rivals,omitempty"`
+	Hook      *HookSummary   `json:"hook,omitzero"`
+	// CopyOf is the candidate that it was imported from, and Updatable says that this has changed since.
+	CopyOf    string   `json:"copyOf,omitempty"`
+	Updatable bool     `json:"updatable,omitzero"`
+	Mirrors   []string `json:"mirrors,omitempty"`
+	Rivals    []string `json:"rivals,omitempty"`
+}
+
+// A HookSummary is the catalog's entry for a hook. It has nothing of the handler's body.
+type HookSummary struct {
+	Event   string `json:"event"` // tool-before, tool-after, opaque, or its own name
+	Matcher string `json:"matcher"`
+	Handler string `json:"handler"` // its type
 }
 
 func summarize(snap *snapshot.Snapshot, it *snapshot.Item) Asset {
 	a := Asset{
 		ID: it.ID, Ecosystem: it.Ecosystem, Kind: it.Kind, Name: redact.Shorten(it.Name, 256), Scope: it.Scope, Path: it.Path, Line: it.At.Line(),
 		Native: it.Native, State: it.State, Version: snap.Version(it), Reasons: it.Reasons, Source: discovery.SourceID(it.Asset), Risk: it.Risk, Runtime: snap.Runtime(it).State, Request: redact.Shorten(redact.Secrets(it.Request()), 256),
+	}
+	if it.Origin != nil {
+		if a.CopyOf, a.Updatable = it.Origin.Candidate, snap.Updatable(it); a.Updatable {
+			a.Reasons = append(slices.Clip(a.Reasons), asset.Reason{Code: "updatable", Message: "Its original has changed since it was imported."})
+		}
+	}
+	if def, ok := it.Def.(*asset.Hook); ok {
+		a.Hook = &HookSummary{cmp.Or(map[string]string{asset.PreToolUse: asset.ToolBefore, asset.PostToolUse: asset.ToolAfter}[it.Name], a.Name), redact.Shorten(redact.Secrets(def.Matcher), 256), def.Type}
+	} else if def, ok := it.Def.(*asset.Code); ok && it.Kind == asset.KindHook {
+		a.Hook = &HookSummary{Event: cmp.Or(def.Phase, a.Name), Handler: "function"}
 	}
 	if it.Why.Code != "" && !slices.Contains(a.Reasons, it.Why) {
 		a.Reasons = append(slices.Clip(a.Reasons), it.Why)

@@ -44,6 +44,7 @@ func Version() string {
 type Action[A, R any] struct {
 	Name    string
 	changes bool
+	strict  bool // it refuses a field that it does not know
 	run     func(context.Context, *Host, A) (R, error)
 }
 
@@ -51,9 +52,13 @@ type Action[A, R any] struct {
 func (a Action[A, R]) Run(ctx context.Context, s *Host, args A) (R, error) {
 	if a.changes && s.ReadOnly {
 		var none R
-		return none, fault.New(fault.ReadOnly, "This sidecar was started with --read-only, and neither changes nor runs anything.")
+		return none, errReadOnly()
 	}
 	return a.run(ctx, s, args)
+}
+
+func errReadOnly() error {
+	return fault.New(fault.ReadOnly, "This sidecar was started with --read-only, and neither changes nor runs anything.")
 }
 
 // A Command is an action whose arguments come as JSON.
@@ -72,7 +77,7 @@ func (a Action[A, R]) Changes() bool { return a.changes }
 // Serve implements Command.
 func (a Action[A, R]) Serve(ctx context.Context, s *Host, text []byte) (any, error) {
 	var args A
-	if err := json.Unmarshal(text, &args); len(text) > 0 && err != nil {
+	if err := json.Unmarshal(text, &args, json.RejectUnknownMembers(a.strict)); len(text) > 0 && err != nil {
 		return nil, fault.New(fault.InvalidRequest, "The argument of %s is not the object that it takes: %s", a.Name, redact.Secrets(err.Error()))
 	}
 	return a.Run(ctx, s, args)
@@ -83,6 +88,7 @@ var Commands = []Command{
 	Status, List, Show, Review, Check, Explain, Sources, Refresh,
 	Approve, Reject, Revoke, Choose, Trust, SetSourceEnabled, SetSafeMode, ResetStore,
 	DescribeSettings, SetSetting,
+	Import, Imports, UndoImport, SetImportEnabled, ResetHooks,
 	Models, BindModel, ReviewRequest, Presets, SetPreset,
 	Run, Call, Search, OpenCitation, TestServer, Activity, Connect,
 }

@@ -11,6 +11,7 @@ import (
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/private"
 	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
@@ -96,6 +97,9 @@ func Start(ctx context.Context, config Config) *Service {
 		config.Grace = 30 * time.Second
 	}
 	s := &Service{Config: config, Store: decision.Open(config.Env), wake: make(chan struct{}, 1), done: ctx.Done(), buffers: map[string]*buffer{}}
+	if !config.ReadOnly {
+		_ = private.Recover(ctx, config.Env.StateDir()) // the next write reports the same
+	}
 	s.post(func(w *work) { w.disk, w.walk = true, true })
 	go newLoop(ctx, s).run(ctx)
 	return s

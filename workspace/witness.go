@@ -13,7 +13,7 @@ import (
 	"obf-sidecar/workspace/settings"
 )
 
-// A witness vouches for the servers and script tools of a view: it has the identity of every file
+// A witness vouches for the servers, script tools and hooks of a view: it has the identity of every file
 // that decides them, taken before the scan that made the view.
 type witness struct {
 	view  *View
@@ -21,7 +21,7 @@ type witness struct {
 	infos []os.FileInfo // nil where there was nothing
 }
 
-// Routes returns a view whose servers and script tools are true to the disk at this moment. It
+// Routes returns a view whose servers, script tools and hooks are true to the disk at this moment. It
 // never waits for a file event, and scans only if a file that decides them has changed.
 func (s *Service) Routes(ctx context.Context) (*View, error) {
 	w := s.witness.Load()
@@ -57,7 +57,7 @@ func (s *Service) deciding(view *View) []string {
 		if it.Kind == asset.KindTool && it.State.Serves() {
 			paths = append(paths, filepath.Join(activity.RuntimeDir(s.Env), activity.ExportsOf(view.Disk.Written(it))))
 		}
-		if it.Kind == asset.KindServer || it.Kind == asset.KindTool {
+		if it.Kind == asset.KindServer || it.Kind == asset.KindTool || it.Kind == asset.KindHook && it.Own() {
 			paths = append(paths, it.Looked...)
 			for _, f := range it.Files() {
 				paths = append(paths, f.Path)

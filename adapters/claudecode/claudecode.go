@@ -27,6 +27,7 @@ var Adapter = &discovery.Adapter{
 	Nested:     []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude"},
 	Load:       load,
 	Manual:     manual,
+	Hooks:      hookDialect,
 	ServerFile: &discovery.ServerFile{Add: addServer},
 }
 

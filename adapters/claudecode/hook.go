@@ -68,6 +68,9 @@ func newHook(event *kit.Event, group, handler *document.Node) *asset.Asset {
 	if event.Match == kit.MatchNothing {
 		def.Matcher = ""
 	}
+	if matchers.Foreign(def.Matcher) {
+		a.Unsupport(group.Get("matcher"))
+	}
 	if args := handler.Get("args"); args != nil {
 		def.Launch = asset.Launch{Words: append([]string{def.Launch.Shell}, args.Strings()...)}
 	}

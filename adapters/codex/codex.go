@@ -28,6 +28,7 @@ var Adapter = &discovery.Adapter{
 	Nested:     []string{"AGENTS.md", "AGENTS.override.md"},
 	Load:       load,
 	Manual:     manual,
+	Hooks:      hookDialect,
 	ServerFile: &discovery.ServerFile{Add: addServer},
 }
 
@@ -54,6 +55,7 @@ func load(s *discovery.Scan) {
 	l.roles()
 	l.servers()
 	l.hooks()
+	l.models()
 	l.policies()
 	l.reportUntrusted()
 }

@@ -156,6 +156,9 @@ func (l *loader) addHook(event *kit.Event, group, handler *document.Node, scope 
 	if event.Match == kit.MatchNothing {
 		def.Matcher = ""
 	}
+	if matchers.Foreign(def.Matcher) {
+		a.Unsupport(group.Get("matcher"))
+	}
 	if def.Type != "command" {
 		return a
 	}

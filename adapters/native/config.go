@@ -8,6 +8,7 @@ import (
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/field"
+	"obf-sidecar/workspace/own"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
@@ -18,17 +19,20 @@ var serverType = field.Object(field.Table{
 	{Name: "env", Type: field.StringMap, Doc: "Its variables. `${NAME}` and `${NAME:-default}` are expanded."},
 	{Name: "cwd", Type: field.String, Doc: "Its folder."},
 	{Name: "url", Type: field.Text, Doc: "The address of a remote server."},
-	{Name: "type", Type: field.Enum("stdio", "http", "sse"), Doc: "Needed only for `sse`."},
+	{Name: "type", Type: field.Enum("stdio", "http", "sse", "http-or-sse"), Doc: "With a `url` it is `http`, unless it says otherwise."},
 	{Name: "headers", Type: field.StringMap, Doc: "Its headers, expanded as `env` is."},
 	{Name: "enabled", Type: field.Bool, Doc: "With `false` it stays off."},
+	{Name: "autoStart", Type: field.Bool, Doc: "With `true` it starts when tools are listed, and not at its first call."},
+	originField,
 	{Name: "project", Type: field.Text, Doc: "The root of the only project that has it."},
 	{Name: "enabled_tools", Type: field.Strings, Doc: "The only tools that are offered."},
 	{Name: "disabled_tools", Type: field.Strings, Doc: "Tools that are not offered."},
 	{Name: "startup_timeout_sec", Type: field.Positive, Doc: "The longest start."},
+	{Name: "catalog_timeout_sec", Type: field.Positive, Doc: "The longest listing of its tools."},
 	{Name: "tool_timeout_sec", Type: field.Positive, Doc: "The longest tool call."},
 })
 
-var serversReader = config(field.Object(field.Table{{Name: "mcp_servers", Type: field.Lax(field.MapOf(serverType)), Doc: "Your servers, by name."}}), func(*discovery.Unit) {})
+var serversReader = config(field.Object(field.Table{{Name: own.ServersKey, Type: field.Lax(field.MapOf(serverType)), Doc: "Your servers, by name."}}), func(*discovery.Unit) {})
 
 // config returns the reader of a JSON file that may have comments.
 func config(t *field.Type, then func(*discovery.Unit)) *discovery.Reader {
@@ -60,9 +64,9 @@ func servers(s *discovery.Scan, path string) {
 	if u == nil {
 		return
 	}
-	for _, entry := range u.Root.Get("mcp_servers").Members() {
+	for _, entry := range u.Root.Get(own.ServersKey).Members() {
 		if project := entry.Get("project").Str(); project == "" || s.Stat(s.Env.Expand(s.Env.Home, project)).Real == s.Env.Main {
-			s.Add(server(s, entry), asset.User)
+			s.Add(server(s, entry), map[bool]asset.Scope{true: asset.User, false: asset.Local}[project == ""]).Origin = asset.OriginOf(entry.Get(own.OriginKey))
 		}
 	}
 }
@@ -78,19 +82,21 @@ func server(s *discovery.Scan, entry *document.Node) *asset.Asset {
 		return kit.Dropped(asset.KindServer, entry.Key, entry.KeyAt(), "The entry is malformed.")
 	}
 	def := &asset.Server{
-		Transport:    asset.HTTP,
-		URL:          split(entry.Get("url")),
-		Headers:      split.Variables(entry.Get("headers")),
-		Dir:          split(entry.Get("cwd")),
-		Env:          split.Variables(entry.Get("env")),
-		Deny:         entry.Get("disabled_tools").Strings(),
-		StartTimeout: kit.Duration(entry.Get("startup_timeout_sec"), time.Second),
-		CallTimeout:  kit.Duration(entry.Get("tool_timeout_sec"), time.Second),
+		Transport:      asset.HTTP,
+		URL:            split(entry.Get("url")),
+		Headers:        split.Variables(entry.Get("headers")),
+		Dir:            split(entry.Get("cwd")),
+		Env:            split.Variables(entry.Get("env")),
+		Deny:           entry.Get("disabled_tools").Strings(),
+		StartTimeout:   kit.Duration(entry.Get("startup_timeout_sec"), time.Second),
+		CatalogTimeout: kit.Duration(entry.Get("catalog_timeout_sec"), time.Second),
+		Eager:          entry.Get("autoStart").True(),
+		CallTimeout:    kit.Duration(entry.Get("tool_timeout_sec"), time.Second),
 	}
 	if local {
 		def.Transport, def.Command = asset.Stdio, append([]asset.Value{split(entry.Get("command"))}, split.Values(entry.Get("args"))...)
-	} else if entry.Get("type").Str() == "sse" {
-		def.Transport = asset.SSE
+	} else if transport := asset.Transport(entry.Get("type").Str()); transport == asset.SSE || transport == asset.HTTPOrSSE {
+		def.Transport = transport
 	}
 	if n := entry.Get("enabled_tools"); n != nil {
 		def.Allow = append([]string{}, n.Strings()...)
@@ -98,27 +104,11 @@ func server(s *discovery.Scan, entry *document.Node) *asset.Asset {
 	serverType.Fields.ReportKeys(&s.Findings, title, entry, true)
 	dialect.CheckServer(s, entry, def)
 	a := kit.Server(entry, serverType.Fields, def)
-	if entry.Get("enabled").False() {
-		a.Set(asset.Disabled, "disabled", "`enabled` is false.")
+	if off := entry.Get("enabled"); off.False() {
+		if a.Set(asset.Disabled, "disabled", "`enabled` is false."); entry.Get(own.OriginKey) != nil {
+			s.Findings.Inform("switched-off", off.KeyAt(), "This imported server is off. Once it is enabled and approved, it takes the place of its original.").
+				Fix("Enable the server "+redact.Quote(entry.Key), document.Edit{At: off.Location, New: "true"})
+		}
 	}
 	return a
 }
-
-var handlerFields = field.Table{
-	{Name: "type", Type: field.Enum("command"), Required: true, Doc: "Always `command`."},
-	{Name: "command", Type: field.Text, Required: true, Doc: "A line for the shell."},
-	{Name: "timeout", Type: field.Positive, Doc: "The longest run, in seconds."},
-}
-
-var hooksReader = config(field.Object(field.Table{{Name: "hooks", Doc: "Your hooks, by event.", Type: field.MapOf(field.ListOf(field.Object(field.Table{
-	{Name: "matcher", Type: field.String, Doc: "Which tools it is for."},
-	{Name: "hooks", Type: field.ListOf(field.Object(handlerFields)), Required: true, Doc: "The handlers."},
-})))}}), func(u *discovery.Unit) {
-	for _, event := range u.Root.Get("hooks").Members() {
-		for _, group := range event.Elements() {
-			for _, handler := range group.Get("hooks").Elements() {
-				u.Assets = append(u.Assets, kit.Hook(event.Key, group, handler, handlerFields))
-			}
-		}
-	}
-})

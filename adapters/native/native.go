@@ -14,13 +14,14 @@ import (
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/field"
 	"obf-sidecar/workspace/finding"
+	"obf-sidecar/workspace/own"
 	"obf-sidecar/workspace/place"
 )
 
-const title = "obf-sidecar"
+const id, title = "native", "obf-sidecar"
 
 // Adapter reads the sidecar's own files.
-var Adapter = &discovery.Adapter{ID: "native", Title: title, Own: true, Load: load}
+var Adapter = &discovery.Adapter{ID: id, Title: title, Own: true, Load: load, Hooks: hookDialect, Syntax: kit.Template("").Syntax, ServerFile: &discovery.ServerFile{Add: addServer}}
 
 var instructionReader = kit.Verbatim(title)
 
@@ -36,17 +37,24 @@ func load(s *discovery.Scan) {
 	}
 	addAll(filepath.Join(dir, "AGENTS.md"), instructionReader, asset.User)
 	addAll(filepath.Join(dir, "hooks.json"), hooksReader, asset.User)
-	servers(s, filepath.Join(dir, "mcp.json"))
-	for _, root := range []struct {
+	importedHooks(s)
+	servers(s, own.Servers(s.Env))
+	type root struct {
 		path   string
 		reader *discovery.Reader
 		scope  asset.Scope
-	}{
-		{filepath.Join(s.Env.Root, ".openbitfun", "skills"), skillReader, asset.Project},
-		{filepath.Join(dir, "skills"), skillReader, asset.User},
-		{filepath.Join(dir, "commands"), commandReader, asset.User},
-		{filepath.Join(dir, "agents"), agentReader, asset.User},
-	} {
+	}
+	roots := []root{{filepath.Join(s.Env.Root, ".openbitfun", "skills"), skillReader, asset.Project}, {filepath.Join(dir, "agents"), agentReader, asset.User}}
+	for _, scope := range []asset.Scope{asset.Local, asset.User} {
+		content := own.Content(s.Env, scope == asset.Local)
+		if !s.Stat(content).Exists() {
+			continue
+		}
+		for i, kind := range []asset.Kind{asset.KindInstruction, asset.KindSkill, asset.KindCommand, asset.KindReference} {
+			roots = append(roots, root{filepath.Join(content, own.Folder(kind)), []*discovery.Reader{ruleReader, skillReader, commandReader, referenceReader}[i], scope})
+		}
+	}
+	for _, root := range roots {
 		for _, found := range s.Find(root.path, discovery.Search{Depth: 4, Suffix: ".md", SkipDots: true}) {
 			name, wanted := strings.TrimSuffix(found.Rel, ".md"), !kit.Documentation(found.Path)
 			if root.reader == skillReader {
@@ -55,8 +63,11 @@ func load(s *discovery.Scan) {
 			if !wanted {
 				continue
 			}
-			if a := addAll(found.Path, root.reader, root.scope); a != nil && a.Name == "" {
-				a.Name = name
+			if a := addAll(found.Path, root.reader, root.scope); a != nil {
+				// A repository cannot make its own file stand for another's.
+				if a.Name = cmp.Or(a.Name, name); root.scope == asset.Project {
+					a.Origin = nil
+				}
 			}
 		}
 	}
@@ -66,6 +77,7 @@ func load(s *discovery.Scan) {
 		for _, found := range s.Find(filepath.Join(base, ".cursor", "skills"), discovery.Search{Depth: 1, Suffix: "SKILL.md"}) {
 			if u := s.Peek(found.Path, skillReader); u != nil && len(u.Assets) > 0 && !u.Rejected {
 				a := s.Add(u.Assets[0], map[bool]asset.Scope{true: asset.User, false: asset.Project}[base == s.Env.Home])
+				a.Origin = nil
 				a.Name, a.Def = cmp.Or(a.Name, filepath.Base(filepath.Dir(found.Path))), &asset.Skill{Body: *asset.BodyOf(a.Def), Root: asset.RootCursor}
 			}
 		}
@@ -75,7 +87,11 @@ func load(s *discovery.Scan) {
 var header = field.Table{
 	{Name: "name", Type: field.Text, Class: field.Display, Doc: "Replaces the name of the file, or of a skill's folder."},
 	{Name: "description", Type: field.String, Class: field.Display, Doc: "What it is for."},
+	{Name: "manual", Type: field.Bool, Class: field.Display, Doc: "Only you can invoke it, and no model."},
+	originField,
 }
+
+var originField = field.Field{Name: own.OriginKey, Type: field.Map, Class: field.Display, Doc: "What it is a copy of. An import writes it."}
 
 var agentType = field.Object(append(field.Table{
 	{Name: "model", Type: field.String, Doc: "The id of a model in the settings."},
@@ -83,6 +99,12 @@ var agentType = field.Object(append(field.Table{
 }, header...))
 
 var (
+	ruleReader = markdown(asset.KindInstruction, field.Object(append(field.Table{{Name: "paths", Type: field.Strings, Doc: "It applies only to the files that match one of these gitignore patterns."}}, header...)),
+		func(u *discovery.Unit) asset.Definition {
+			return &asset.Instruction{Body: asset.FileBody(u.File, u.Body), Paths: u.Root.Get("paths").Strings()}
+		})
+	referenceReader = markdown(asset.KindReference, field.Object(append(field.Table{{Name: "path", Type: field.String, Doc: "The folder. It is listed, and grants nothing."}}, header...)),
+		func(u *discovery.Unit) asset.Definition { return &asset.Reference{Path: u.Root.Get("path").Str()} })
 	skillReader = markdown(asset.KindSkill, field.Object(header), func(u *discovery.Unit) asset.Definition {
 		return &asset.Skill{Body: asset.FileBody(u.File, u.Body), Root: asset.RootNative}
 	})
@@ -117,14 +139,16 @@ func only(tools *document.Node) asset.Permit {
 func markdown(kind asset.Kind, t *field.Type, define func(*discovery.Unit) asset.Definition) *discovery.Reader {
 	effect := title + " drops this " + kind.Noun() + "."
 	dialect := document.Dialect{Tabs: true, Repair: func(indented bool, _, value string) bool { return !indented && strings.Contains(value, ": ") }}
-	return &discovery.Reader{Limit: discovery.MaxDefinition, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
+	limit := map[bool]int64{true: discovery.MaxInstruction, false: discovery.MaxDefinition}[kind == asset.KindInstruction]
+	return &discovery.Reader{Limit: limit, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
 		m := document.ParseMarkdown(u.File, dialect)
 		u.Root, u.Body, u.Schema = m.Root, m.Body, t
-		a := &asset.Asset{Kind: kind, Name: u.Root.Get("name").Str(), At: kit.NameAt(u), Extent: kit.Whole(u.File), Description: u.Root.Get("description").Str()}
+		a := &asset.Asset{Kind: kind, Name: u.Root.Get("name").Str(), At: kit.NameAt(u), Extent: kit.Whole(u.File), Description: u.Root.Get("description").Str(),
+			Manual: u.Root.Get("manual").True(), Origin: asset.OriginOf(u.Root.Get(own.OriginKey))}
 		if u.Rejected = kit.FrontMatterFault(u, m, finding.Error, effect) || u.Root.Is(document.Map) && !kit.Typed(&u.Findings, t, u.Root, effect); u.Rejected {
 			a.Set(asset.Invalid, "invalid", "Its front matter is malformed.")
-		} else {
-			a.Def = define(u)
+		} else if a.Def = define(u); kind == asset.KindInstruction && u.Root.Get("paths").Strings() != nil {
+			a.Set(asset.OnDemand, "path-scoped", "It applies once a file matches its `paths`.")
 		}
 		kit.Invisible(u, title)
 		u.Assets = append(u.Assets, a)

@@ -81,6 +81,9 @@ var pluginReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *
 			m.exports = []export{{e.name, find(list, "server")}}
 		}
 	}
+	for _, def := range m.reexports {
+		u.Assets = append(u.Assets, m.newAsset(asset.KindHook, "opaque", def.Export, m.findExport(def.Export)))
+	}
 	var seen []js.IExpr
 	for _, e := range m.exports {
 		switch value := m.resolve(e.value); value.(type) {
@@ -101,7 +104,10 @@ var hookNames = []string{"event", "tool", "config", "auth", "provider", "dispose
 
 func (m *module) addHooks(e export) {
 	hooks, _ := m.returned(e.value)
-	list, _ := m.properties(hooks)
+	list, complete := m.properties(hooks)
+	if _, isFunction := m.returned(e.value); !complete && (hooks != nil || !isFunction) && e.value != nil {
+		m.unit.Assets = append(m.unit.Assets, m.newAsset(asset.KindHook, "opaque", e.name, m.findExport(e.name))) // only running it would tell
+	}
 	for _, p := range list {
 		at := m.find(p.key, `"`+p.key+`"`, "'"+p.key+"'", p.key+":", p.key+"(")
 		if p.key == "tool" {
@@ -112,6 +118,7 @@ func (m *module) addHooks(e export) {
 			continue
 		}
 		a := m.newAsset(asset.KindHook, p.key, e.name, at)
+		a.Def.(*asset.Code).Phase = map[string]string{"tool.execute.before": asset.ToolBefore, "tool.execute.after": asset.ToolAfter}[p.key]
 		if !slices.Contains(hookNames, p.key) && !strings.HasPrefix(p.key, "experimental.") {
 			if _, isFunction := m.returned(p.value); !isFunction {
 				continue

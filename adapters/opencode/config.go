@@ -68,6 +68,9 @@ func (l *loader) addConfig(u *discovery.Unit, scope asset.Scope) {
 		return
 	}
 	l.scopes[u.File], l.config = scope, document.Merge(l.config, u.Root)
+	if scope == asset.User {
+		l.own = document.Merge(l.own, u.Root)
+	}
 	l.instructions = append(l.instructions, u.Root.Get("instructions").Elements()...)
 	l.plugins = append(l.plugins, u.Root.Get("plugin").Elements()...)
 	for _, n := range u.Root.Get("agents").Members() {
@@ -155,7 +158,8 @@ func (l *loader) checkLayer(u *discovery.Unit, scope asset.Scope) {
 func (l *loader) checkConfig() {
 	for _, n := range document.Merge(l.config.Get("reference"), l.config.Get("references")).Members() {
 		if path := n.Str() + n.Get("path").Str(); n.Get("path") != nil || strings.IndexAny(path, "./~") == 0 {
-			l.Add(&asset.Asset{Kind: asset.KindReference, Name: n.Key, At: n.KeyAt(), Extent: n.Extent().Span, Description: n.Get("description").Str()}, l.scopes[n.File])
+			l.Add(&asset.Asset{Kind: asset.KindReference, Name: n.Key, At: n.KeyAt(), Extent: n.Extent().Span, Description: n.Get("description").Str(),
+				Def: &asset.Reference{Path: l.Env.Expand(filepath.Dir(n.File.Path), path)}}, l.scopes[n.File])
 		}
 	}
 	for _, f := range l.folders {

@@ -43,6 +43,7 @@ type loader struct {
 	folders []folder // the config folders
 
 	config                  *document.Node // all JSON layers, merged
+	own                     *document.Node // those of them that are the user's
 	scopes                  map[*document.File]asset.Scope
 	instructions, plugins   []*document.Node // the lists that add up
 	agents, modes, commands kit.Layered
@@ -83,6 +84,7 @@ func load(s *discovery.Scan) {
 	l.listAgents()
 	l.listServers()
 	l.listCode()
+	l.listModels()
 	l.checkConfig()
 }
 

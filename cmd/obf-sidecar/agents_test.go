@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -118,9 +119,28 @@ func TestRealAgentsUseEachOthersThings(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			need(t, c.words[0])
 			need(t, "mcp-server-everything")
+			need(t, "node")
 			w := newWorld(t, threeAgents)
 			w.git("init", "-q")
-			model := &standIn{calls: [][2]string{{"by" + c.other + "__echo", `{"message":"across"}`}, {"command", `{"name":"of` + c.other + `","arguments":"you"}`}, {"skill", `{"name":"` + c.skill + `"}`}}}
+			model := &standIn{calls: [][2]string{{"by" + c.other + "__echo", `{"message":"across"}`}, {"command", `{"name":"of` + c.other + `","arguments":"you"}`}, {"skill", `{"name":"` + c.skill + `"}`},
+				{"by" + c.other + "__echo", `{"message":"forbidden"}`}, {"task", `{"agent":"helper","prompt":"Go."}`}}}
+			if agent != "opencode" {
+				model.calls = append(model.calls, [2]string{"t_count", "{}"})
+			}
+			w.endpoint().play(says("Answer of the helper."))
+			w.write("home/.config/obf-sidecar/agents/helper.md", "Help.")
+			w.decide("approve", "helper")
+			w.write(toolDir+"t.ts", scriptTool("count", "return 'script call ' + ++calls"))
+			w.approveTools()
+			w.unpack(guarded)
+			if w.importHooks(); agent != "codex" {
+				w.must(os.RemoveAll(w.path("ws/.claude/hooks"))) // so that only the copy can block
+			}
+			if agent == "opencode" {
+				w.must(os.RemoveAll(w.path(toolDir))) // it would install a package for its own tool
+			} else {
+				c.lacks = append(c.lacks, "script call 1")
+			}
 			server := httptest.NewServer(model)
 			defer server.Close()
 			w.env = append(w.env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "npm_config_offline=true",
@@ -143,7 +163,7 @@ func TestRealAgentsUseEachOthersThings(t *testing.T) {
 			}
 			model.mu.Lock()
 			defer model.mu.Unlock()
-			w.has(model.last, append(c.lacks, "Echo: across", "Prompt of "+c.other+" for you.", "Skill of "+c.skill[2:]+".")...)
+			w.has(model.last, append(c.lacks, "Echo: across", "A hook blocks this call. Not that word.", "-Echo: forbidden", "Answer of the helper.", "Prompt of "+c.other+" for you.", "Skill of "+c.skill[2:]+".")...)
 			for _, description := range []string{"Index of codex.", "Index of opencode."} {
 				if n := strings.Count(model.last, description); n > 1 {
 					t.Errorf("the model is told %d times of %q", n, description)

@@ -52,6 +52,9 @@ func TestManualExamples(t *testing.T) {
 				if w.layOut(entry.Before); approveFirst && entry.Before != nil {
 					w.decide("approve", "db")
 				}
+				if code == "import-updatable" {
+					w.ok("import", "mcp", "--apply")
+				}
 				if w.layOut(files); code == "server-failed" {
 					w.run("test-server", "db")
 				}

@@ -55,17 +55,24 @@ type Hands struct {
 	Joined func(path string) string
 }
 
+// The keys are exact, so that a hook reads the same arguments as the tool.
 type arguments struct {
-	Path, Pattern, Old, Command string
-	Content, New                *string
-	Offset, Limit, Timeout      int
-	All                         bool
+	Path    string  `json:"path"`
+	Pattern string  `json:"pattern"`
+	Old     string  `json:"old"`
+	Command string  `json:"command"`
+	Content *string `json:"content"`
+	New     *string `json:"new"`
+	Offset  int     `json:"offset"`
+	Limit   int     `json:"limit"`
+	Timeout int     `json:"timeout"`
+	All     bool    `json:"all"`
 }
 
 // Use calls one of them.
 func (h *Hands) Use(ctx context.Context, tool string, text []byte) (string, error) {
 	var args arguments
-	if err := json.Unmarshal(text, &args, mcp.Lenient, json.MatchCaseInsensitiveNames(true)); err != nil || tool == asset.ToolWrite && args.Content == nil || tool == asset.ToolEdit && args.New == nil {
+	if err := json.Unmarshal(text, &args); err != nil || tool == asset.ToolWrite && args.Content == nil || tool == asset.ToolEdit && args.New == nil {
 		return "", fault.New(fault.InvalidRequest, "The arguments are not those that `%s` takes.", tool)
 	}
 	result, err := map[string]func(context.Context, arguments) (string, error){
@@ -78,22 +85,13 @@ func (h *Hands) Use(ctx context.Context, tool string, text []byte) (string, erro
 }
 
 func (h *Hands) shell(ctx context.Context, args arguments) (string, error) {
-	script, err := shell.Parse(args.Command, nil)
+	commands, err := shell.Commands(args.Command)
 	if err != nil || strings.TrimSpace(args.Command) == "" {
 		return "", errors.New("`command` is empty, too long, or not valid for bash")
-	}
-	if len(script.Calls) == 0 {
-		script.Calls = []shell.Call{shell.Direct([]string{args.Command})}
-	}
-	// Each command of a list, a pipeline or a substitution is judged on its own.
-	for _, call := range script.Calls {
-		var words []string
-		for _, w := range call.Words {
-			words = append(words, map[bool]string{true: w.Source, false: w.Text}[w.Dynamic])
-		}
-		if h.Permit(asset.Use{Own: asset.ToolShell, Subject: cmp.Or(strings.Join(words, " "), " ")}) == asset.Deny {
-			return "", errors.New("a rule denies a part of this command")
-		}
+	} else if slices.ContainsFunc(commands, func(command string) bool {
+		return h.Permit(asset.Use{Own: asset.ToolShell, Subject: command}) == asset.Deny
+	}) {
+		return "", errors.New("a rule denies a part of this command")
 	}
 	words, err := process.Shell(false)
 	if err == nil {

@@ -6,11 +6,14 @@ import (
 	"obf-sidecar/workspace/snapshot"
 )
 
-// Owner lists hooks.
+// Owner runs the sidecar's own hooks and imported ones, and lists the rest.
 var Owner = &snapshot.Owner{
 	Kind: asset.KindHook,
-	Assess: func(*asset.Asset) snapshot.Assessment {
-		return snapshot.Assessment{Risk: snapshot.Listed, Note: asset.Reason{Code: "listed-only", Message: "obf-sidecar lists hooks, and runs none."}}
+	Assess: func(a *asset.Asset) snapshot.Assessment {
+		if def, ok := a.Def.(*asset.Hook); ok && def.Dialect != "" {
+			return snapshot.Assessment{Risk: snapshot.Code}
+		}
+		return snapshot.Assessment{Risk: snapshot.Listed, Note: asset.Reason{Code: "listed-only", Message: "obf-sidecar runs an agent's command hook only once it is imported, and never a plugin."}}
 	},
 	Describe: func(a *asset.Asset, r *snapshot.Review) {
 		if def, ok := a.Def.(*asset.Hook); ok {
@@ -18,6 +21,7 @@ var Owner = &snapshot.Owner{
 				r.Add("Matcher", def.Matcher)
 			}
 			r.Settings(def.Settings)
+			r.Uncovered = append(r.Uncovered, "programs that are installed", "what its scripts load from elsewhere")
 		}
 	},
 }

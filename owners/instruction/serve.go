@@ -48,14 +48,7 @@ func Serve(env *place.Env, assets []*asset.Asset, path string, joined map[asset.
 }
 
 func applies(env *place.Env, a *asset.Asset, path string) bool {
-	// A file in an agent's dot folder is for the folder that holds that.
-	dir := filepath.Dir(a.At.File.Path)
-	if before, _, found := strings.Cut(strings.TrimPrefix(dir, env.Root), string(filepath.Separator)+"."); found {
-		dir = env.Root + before
-	}
-	if !env.InProject(a.At.File.Path) {
-		dir = env.Root
-	}
+	dir := a.Reach(env)
 	def := a.Def.(*asset.Instruction)
 	return path != "" && place.Within(dir, path) && (def.Paths == nil || def.Matches(filepath.ToSlash(strings.TrimLeft(path[len(dir):], `/\`))))
 }

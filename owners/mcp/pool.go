@@ -119,7 +119,7 @@ func (p *Pool) Offer(ctx context.Context, r Route) ([]Tool, error) {
 	p.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	tools, err := p.Tools(ctx, r, false)
+	tools, err := p.Tools(ctx, r, r.Def.Eager)
 	if errors.Is(err, context.DeadlineExceeded) {
 		p.mu.Lock()
 		s.late = true

@@ -139,6 +139,10 @@ func Run(ctx context.Context, spec Spec, input string, patience time.Duration, l
 	defer c.Stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not end within %v", patience))
 	defer cancel()
+	ctx, flooded := context.WithCancelCause(ctx)
+	defer flooded(nil)
+	tooMuch := fmt.Errorf("it printed more than the limit of %s", document.ByteCount(limit))
+	c.stderr.watch(limit, func() { flooded(tooMuch) })
 	defer context.AfterFunc(ctx, c.Stop)()
 	go func() {
 		_, _ = io.WriteString(c.Stdin, input) // it need not read its input
@@ -146,7 +150,7 @@ func Run(ctx context.Context, spec Spec, input string, patience time.Duration, l
 	}()
 	out, _ := io.ReadAll(io.LimitReader(c.Stdout, limit+1)) // it fails only once the child is stopped
 	if int64(len(out)) > limit {
-		return Result{}, fmt.Errorf("it printed more than the limit of %s", document.ByteCount(limit))
+		return Result{}, tooMuch
 	}
 	if <-c.Done; ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
@@ -172,15 +176,26 @@ func Shell(powerShell bool) ([]string, error) {
 
 // A tail keeps the end of what is written to it.
 type tail struct {
-	mu   sync.Mutex
-	text []byte
+	mu           sync.Mutex
+	text         []byte
+	total, limit int64
+	past         func()
+}
+
+// watch calls past once more than limit has been written.
+func (t *tail) watch(limit int64, past func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.limit, t.past = limit, past
 }
 
 func (t *tail) Write(p []byte) (int, error) {
 	const most = 16 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
+	if t.text, t.total = append(t.text, p...), t.total+int64(len(p)); t.past != nil && t.total > t.limit {
+		t.past()
+	}
 	t.text = t.text[max(len(t.text)-most, 0):]
 	return len(p), nil
 }

@@ -120,7 +120,7 @@ func (a *app) root() *cobra.Command {
 		{"Look:", []*cobra.Command{a.check(), a.explain(), a.status(), a.list(), a.show(), a.models(), a.presets()}},
 		{"Decide:", append(a.decisions(), a.review(), a.bind(), a.trust(), a.source(), a.safeMode())},
 		{"Use:", []*cobra.Command{a.run(), a.call(), a.search(), a.testServer(), a.activity()}},
-		{"Set up:", []*cobra.Command{a.serve(), a.gateway(), a.connect(), a.settings(), a.resetStore(), a.demo()}},
+		{"Set up:", []*cobra.Command{a.serve(), a.gateway(), a.connect(), a.imports(), a.settings(), a.resetStore(), a.demo()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -78,7 +78,12 @@ func (a *app) listing(l *sidecar.Listing) {
 	}
 	rows := [][]string{{"ID", "NAME", "AGENT", "NATIVE", "STATE", "WHERE"}}
 	for _, it := range l.Assets {
-		rows = append(rows, []string{it.ID, redact.Shorten(it.Name, 36), it.Ecosystem, string(it.Native), strings.TrimSuffix(strings.TrimSpace(string(it.State)+" "+it.Runtime), " idle"), fmt.Sprintf("%s:%d", it.Path, it.Line)})
+		if it.Hook != nil {
+			it.Name = strings.TrimSpace(it.Name+" "+redact.Shorten(it.Hook.Matcher, 16)) + " (" + it.Hook.Handler + ")"
+		} else if it.Updatable {
+			it.Runtime += " updatable"
+		}
+		rows = append(rows, []string{it.ID, redact.Shorten(it.Name, 44), it.Ecosystem, string(it.Native), strings.TrimSuffix(strings.TrimSpace(string(it.State)+" "+it.Runtime), " idle"), fmt.Sprintf("%s:%d", it.Path, it.Line)})
 	}
 	a.table(rows, "")
 	if l.SafeMode {

@@ -2,8 +2,6 @@ package lsp
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -17,6 +15,7 @@ import (
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/imports"
 	"obf-sidecar/workspace/redact"
 )
 
@@ -66,14 +65,19 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 		err = s.showPage(service, "activity", withOffers(r.Markdown(), openings(folder, cited)...))
 	case *sidecar.Passages:
 		err = s.showPage(service, "search", withOffers(r.Markdown(), openings(folder, r.Citations())...))
+	case *sidecar.Copies:
+		err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: redact.Shorten(r.String(), 1000)})
+	case *sidecar.ImportPlan:
+		if r.Outcome == imports.Applied || r.Outcome == imports.Unchanged {
+			err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: r.Headline()})
+		} else {
+			err = s.showOffers(folder, service, "import", r.Markdown(), r.Decisions)
+		}
 	case *sidecar.Opening:
 		s.showCitation(r)
 	case *sidecar.RequestReview:
-		for i := range r.Decisions {
-			r.Decisions[i].Args.Folder = string(folder)
-		}
 		if len(r.Reviews) > 0 {
-			err = s.showPage(service, fmt.Sprintf("request.%.6x", sha256.Sum256([]byte(r.Markdown()))), withOffers(r.Markdown(), r.Decisions...))
+			err = s.showOffers(folder, service, "request", r.Markdown(), r.Decisions)
 		} else {
 			err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: redact.Inert(r.Headline())})
 		}

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"path/filepath"
@@ -101,4 +102,13 @@ func (s *server) showCitation(c *sidecar.Opening) {
 	defer s.mu.Unlock()
 	lines := protocol.Range{Start: protocol.Position{Line: uint32(c.Line - 1)}, End: protocol.Position{Line: uint32(c.EndLine)}}
 	go s.client.ShowDocument(s.ctx, &protocol.ShowDocumentParams{URI: s.uriOf(c.File), TakeFocus: new(true), Selection: &lines}) //nolint:errcheck // the answer names the place too
+}
+
+// showOffers names a page by its content, so that an editor which has an earlier one open cannot show that instead.
+func (s *server) showOffers(folder uri.URI, service *sidecar.Host, name, page string, offers []sidecar.Offer) error {
+	for i := range offers {
+		offers[i].Args.Folder = string(folder)
+	}
+	page = withOffers(page, offers...)
+	return s.showPage(service, fmt.Sprintf("%s.%.6x", name, sha256.Sum256([]byte(page))), page)
 }

@@ -99,21 +99,21 @@ func (s *Session) builtin(ctx context.Context, c Call) (string, error) {
 	} else if kinds[c.Name] == "" {
 		return s.hands(ctx, c.Person).Use(ctx, c.Name, c.Arguments)
 	}
-	var args struct{ Name, Agent, File, Path, Arguments, Prompt string }
-	if json.Unmarshal(c.Arguments, &args, mcp.Lenient, json.MatchCaseInsensitiveNames(true)) != nil {
+	var args map[string]string
+	if json.Unmarshal(c.Arguments, &args, mcp.Lenient) != nil {
 		return "", fault.New(fault.InvalidRequest, "The arguments of `%s` are an object of strings.", c.Name)
 	}
 	snap, err := s.verified(ctx)
 	if err != nil {
 		return "", err
 	}
-	kind, name := kinds[c.Name], cmp.Or(args.Name, args.Agent)
+	kind, name := kinds[c.Name], args[map[bool]string{true: "agent", false: "name"}[c.Name == asset.ToolTask]]
 	switch {
-	case kind == asset.KindInstruction && args.Path == "":
+	case kind == asset.KindInstruction && args["path"] == "":
 		return cmp.Or(strings.TrimSpace(s.Prompted()+"\n\n"+s.instructions(snap, "", true)), "No further instructions apply."), nil
 	case kind == asset.KindInstruction:
-		return cmp.Or(s.instructions(snap, place.Real(place.Join(snap.Env.Cwd, args.Path)), true), "No further instructions apply."), nil
-	case name == "" && args.Prompt != "":
+		return cmp.Or(s.instructions(snap, place.Real(place.Join(snap.Env.Cwd, args["path"])), true), "No further instructions apply."), nil
+	case name == "" && args["prompt"] != "":
 		return "", fault.New(fault.InvalidRequest, "A task needs the name of an `agent`.")
 	case name == "":
 		return index("These are served:", s.forModel(snap, kind), 256<<10), nil
@@ -128,13 +128,13 @@ func (s *Session) builtin(ctx context.Context, c Call) (string, error) {
 	case err != nil:
 		return "", err
 	case kind == asset.KindCommand:
-		return s.run(ctx, snap, it, args.Arguments, c.Person)
+		return s.run(ctx, snap, it, args["arguments"], c.Person, nil)
 	case kind == asset.KindAgent && !it.Def.(*asset.Agent).Subagent:
 		return "", fault.New(fault.Unsupported, "The agent %s only leads a session, as in `obf-sidecar run --agent`.", redact.Quote(it.Name))
 	case kind == asset.KindAgent:
-		return s.task(ctx, snap, job{agent: it, prompt: args.Prompt}, c.Person)
-	case args.File != "":
-		return skill.Read(it.Asset, args.File)
+		return s.task(ctx, snap, job{agent: it, prompt: args["prompt"]}, c.Person)
+	case args["file"] != "":
+		return skill.Read(it.Asset, args["file"])
 	}
 	return skill.Load(it.Asset)
 }

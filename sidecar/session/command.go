@@ -38,7 +38,9 @@ func (s *Session) Run(ctx context.Context, name, arguments string, p Person) (st
 	if err != nil {
 		return "", err
 	}
-	return s.run(ctx, snap, it, arguments, p)
+	t := &turn{Session: s}
+	defer t.end(ctx)
+	return s.run(ctx, snap, it, arguments, p, t)
 }
 
 // acts reports whether a command does more than return text.
@@ -46,7 +48,7 @@ func acts(it *snapshot.Item) bool {
 	return it.Risk >= snapshot.Runs || it.Def.(*asset.Command).Task != nil
 }
 
-func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot.Item, arguments string, p Person) (text string, err error) {
+func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot.Item, arguments string, p Person, t *turn) (text string, err error) {
 	def := it.Def.(*asset.Command)
 	if it.Runner != nil && !s.Preset().Sees(asset.KindAgent, it.Runner.Name) {
 		return "", s.refusal(snap, asset.KindAgent, it.Runner.Name)
@@ -66,6 +68,9 @@ func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot
 	}
 	ctx, node := s.begin(ctx, activity.Command, it.Name)
 	defer func() { node.End(err) }()
+	if err := t.start(ctx); err != nil {
+		return "", err
+	}
 	guarded, _, release := s.guard(ctx, snap, it)
 	defer release()
 	text, err = e.Run(guarded, func() error {
@@ -79,10 +84,15 @@ func (s *Session) run(ctx context.Context, snap *snapshot.Snapshot, it *snapshot
 		}
 		return err
 	})
-	if err != nil || def.Task == nil {
-		return text, err
+	if err == nil {
+		text, err = t.submit(ctx, text)
 	}
-	return s.task(ctx, snap, job{agent: it.Runner, command: it, prompt: text}, p)
+	if err == nil && def.Task != nil {
+		return s.task(ctx, snap, job{agent: it.Runner, command: it, prompt: text, turn: t != nil}, p)
+	} else if err == nil && t != nil {
+		_, err = s.fire(ctx, &asset.Event{Name: asset.Stop}, "") // there is no model to go on
+	}
+	return text, err
 }
 
 // OpenCode takes the reply to a prompt for a template: it runs !`command` and attaches @file, unasked.

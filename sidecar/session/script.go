@@ -106,6 +106,10 @@ func (s *Session) scriptTools(ctx context.Context, snap *snapshot.Snapshot) []mc
 }
 
 func (s *Session) callScript(ctx context.Context, sc script, c Call) ([]byte, error) {
+	// A hook, or the person, may have taken long.
+	if err := s.stillApproved(ctx, sc); err != nil {
+		return nil, err
+	}
 	who := "The tool " + redact.Quote(sc.name)
 	return s.workers.Call(ctx, sc.file, tool.Call{Export: sc.export, Arguments: c.Arguments, Agent: s.role.called(), Recover: c.ByHand, Progress: c.tell,
 		Allowed: func() error { return s.stillApproved(ctx, sc) },

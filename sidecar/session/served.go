@@ -56,7 +56,9 @@ func (s *Session) callerHas(snap *snapshot.Snapshot, kind asset.Kind) func(*snap
 		has["thing "+it.Mirrors[0].ID] = true
 	}
 	return func(it *snapshot.Item) bool {
-		return has["thing "+it.Mirrors[0].ID] || has["name "+it.Name] || has[it.At.File.Real]
+		return slices.ContainsFunc(append([]*snapshot.Item{it}, it.Originals...), func(it *snapshot.Item) bool {
+			return has["thing "+it.Mirrors[0].ID] || has["name "+it.Name] || has[it.At.File.Real]
+		})
 	}
 }
 
@@ -85,7 +87,7 @@ func called(it *snapshot.Item, name string) bool {
 func (s *Session) refusal(snap *snapshot.Snapshot, kind asset.Kind, name string) error {
 	var known *snapshot.Item
 	for _, it := range snap.Items {
-		if it.Kind == kind && (it.Name == name || it.ID == name) && (known == nil || it.Native.Live() && (!known.Native.Live() || known.Reason() == "not-chosen")) {
+		if it.Kind == kind && (it.Name == name || it.ID == name) && (known == nil || it.Native.Live() && (!known.Native.Live() || known.Reason() == "not-chosen" || known.Reason() == "imported")) {
 			known = it
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"obf-sidecar/owners/hook"
 	"obf-sidecar/owners/mcp"
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
@@ -28,11 +29,15 @@ type route struct {
 	mcp.Route
 	item    *snapshot.Item
 	callers bool // the client has it itself
+	// known is the name that rules and hooks have for it, and origin the rules of the agent that it was imported from.
+	known  string
+	origin asset.Permit
 }
 
 // denies reports whether the server's own lists, or any rules, forbid a tool.
 func (s *Session) denies(r route, tool string) bool {
-	return r.Def.Allow != nil && !slices.Contains(r.Def.Allow, tool) || slices.Contains(r.Def.Deny, tool) || s.rules(r.item)(asset.Use{Server: r.Name, Tool: tool}) == asset.Deny
+	return r.Def.Allow != nil && !slices.Contains(r.Def.Allow, tool) || slices.Contains(r.Def.Deny, tool) || s.rules(r.item)(asset.Use{Server: r.known, Tool: tool}) == asset.Deny ||
+		r.origin != nil && r.origin(asset.Use{Server: r.known, Tool: tool}) == asset.Deny
 }
 
 // A routing is what follows from one snapshot, kept so that a call need not work it out.
@@ -41,6 +46,7 @@ type routing struct {
 	values  *settings.Values
 	servers []route
 	scripts []script
+	hooks   []hook.Handler
 }
 
 func (s *Session) routing(snap *snapshot.Snapshot) *routing {
@@ -53,9 +59,17 @@ func (s *Session) routing(snap *snapshot.Snapshot) *routing {
 	known = &routing{snap: snap, values: snap.Settings.Under(s.Preset())}
 	callerHas := s.callerHas(snap, asset.KindServer)
 	for _, it := range s.inUse(snap, asset.KindServer) {
-		known.servers = append(known.servers, route{mcp.Route{Name: it.Name, Version: snap.Version(it), Def: it.Def.(*asset.Server)}, it, callerHas(it)})
+		r := route{Route: mcp.Route{Name: it.Name, Version: snap.Version(it), Def: it.Def.(*asset.Server)}, item: it, callers: callerHas(it), known: it.Name}
+		if it.Origin != nil && snap.Provider(it.Origin.Ecosystem) != nil {
+			permits := []asset.Permit{snap.Provider(it.Origin.Ecosystem).Permit}
+			for _, original := range it.Originals {
+				permits = append(permits, original.Provider.Permit)
+			}
+			r.known, r.origin = it.Origin.Name, asset.Strictest(permits...)
+		}
+		known.servers = append(known.servers, r)
 	}
-	known.scripts = s.routeScripts(snap, known.values.Tools.Variables)
+	known.scripts, known.hooks = s.routeScripts(snap, known.values.Tools.Variables), s.routeHooks(snap)
 	s.mu.Lock()
 	s.routed = known
 	s.mu.Unlock()

@@ -24,6 +24,7 @@ import (
 // A role is the agent whose scope a session is. A nil one is the client's, which no rules of ours narrow.
 type role struct {
 	name, prompt string
+	model        string
 	permit       asset.Permit
 	// stands says why the agent may no longer act, if so.
 	stands func(context.Context) error
@@ -45,13 +46,19 @@ func (r *role) look(ctx context.Context) error {
 
 func (r *role) called() string { return cmp.Or(r, &role{name: mcp.Name}).name }
 
-func (r *role) subject() string { return "The agent " + redact.Quote(r.called()) }
+func (r *role) subject() string {
+	if r == nil {
+		return "A hook asks first. The caller"
+	}
+	return "The agent " + redact.Quote(r.name)
+}
 
 // A job is work for an agent. A command may have none but the one that is built into its ecosystem.
 type job struct {
 	agent, command *snapshot.Item
 	prompt         string
-	leads          bool // the person has started it, and not another agent
+	// turn says that the person has started it, and leads that it is no subagent either.
+	turn, leads bool
 }
 
 func (j job) items() []*snapshot.Item {
@@ -106,7 +113,15 @@ func (s *Session) RunAgent(ctx context.Context, name, prompt string, p Person) (
 	if err != nil {
 		return "", err
 	}
-	return s.task(ctx, snap, job{agent: it, prompt: prompt, leads: it.Def.(*asset.Agent).Primary}, p)
+	t := &turn{Session: s}
+	defer t.end(ctx)
+	if err = t.start(ctx); err == nil {
+		prompt, err = t.submit(ctx, prompt)
+	}
+	if err != nil {
+		return "", err
+	}
+	return s.task(ctx, snap, job{agent: it, prompt: prompt, turn: true, leads: it.Def.(*asset.Agent).Primary}, p)
 }
 
 // Lead makes an agent the session's own prompt and tool set, before its first use. The client's model runs it.
@@ -158,7 +173,7 @@ func (s *Session) task(ctx context.Context, snap *snapshot.Snapshot, j job, p Pe
 	defer func() { node.End(err) }()
 	ctx, look, release := s.guard(ctx, snap, j.items()...)
 	defer release()
-	child.role.stands = func(context.Context) error { return look() }
+	child.role.model, child.role.stands = model.Name, func(context.Context) error { return look() }
 	t := &agent.Task{Env: snap.Env, Def: j.def(), Model: model, MaxSteps: s.values(snap).Agents.MaxSteps, System: child.system(snap, j.def()), Prompt: j.prompt, Allowed: look}
 	if j.leads {
 		t.Prompt = strings.TrimSpace(t.Def.Opening + "\n\n" + t.Prompt)
@@ -176,7 +191,12 @@ func (s *Session) task(ctx context.Context, snap *snapshot.Snapshot, j job, p Pe
 		}
 		return map[bool]string{true: "Error: "}[failed] + text
 	}
-	t.Finish = func(string) string { return "" }
+	if t.Finish = child.finisher(ctx, j); !j.leads {
+		v, err := child.fire(ctx, &asset.Event{Name: asset.SubagentStart, Agent: child.role.name}, "")
+		if t.System = strings.TrimSpace(t.System + "\n\n" + v.Context); err != nil {
+			return "", err
+		}
+	}
 	if t.Tools, err = child.Tools(ctx); err == nil {
 		answer, err = t.Run(ctx)
 	}

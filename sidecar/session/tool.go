@@ -59,11 +59,16 @@ func (s *Session) Call(ctx context.Context, c Call) (result []byte, err error) {
 	if err := s.role.look(ctx); err != nil {
 		return nil, err
 	}
-	t, err := s.target(ctx, c.Name)
-	if err == nil {
-		err = s.clear(ctx, t.access, c)
-	}
+	view, err := s.service.Routes(ctx)
 	if err != nil {
+		return nil, err
+	}
+	t, err := s.target(ctx, view.Disk, c.Name)
+	if err != nil {
+		return nil, err
+	} else if len(s.routing(view.Disk).hooks) > 0 && t.access != asset.Deny {
+		return s.hooked(ctx, view.Disk, t, c)
+	} else if err := s.clear(ctx, t.access, c); err != nil {
 		return nil, err
 	}
 	return t.call(ctx, c)
@@ -77,7 +82,7 @@ type target struct {
 }
 
 // target resolves a name in the agent's scope, then in the preset's, then among the global ones.
-func (s *Session) target(ctx context.Context, name string) (*target, error) {
+func (s *Session) target(ctx context.Context, snap *snapshot.Snapshot, name string) (*target, error) {
 	if s.reserves(name) {
 		t := &target{use: asset.Use{Own: name}, call: func(ctx context.Context, c Call) ([]byte, error) {
 			text, err := s.builtin(ctx, c)
@@ -89,11 +94,7 @@ func (s *Session) target(ctx context.Context, name string) (*target, error) {
 		}
 		return t, nil
 	}
-	view, err := s.service.Routes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, sc := range s.scripts(view.Disk) {
+	for _, sc := range s.scripts(snap) {
 		if use := (asset.Use{Tool: sc.name}); sc.public == name {
 			return &target{use, s.role.allows(use), func(ctx context.Context, c Call) ([]byte, error) { return s.callScript(ctx, sc, c) }}, nil
 		}
@@ -103,6 +104,11 @@ func (s *Session) target(ctx context.Context, name string) (*target, error) {
 		return nil, err
 	}
 	use := asset.Use{Server: a.server, Tool: a.tool}
+	for _, r := range s.routing(snap).servers {
+		if r.Name == a.server {
+			use.Server = r.known
+		}
+	}
 	return &target{use, s.role.allows(use), func(ctx context.Context, c Call) ([]byte, error) { return s.callServer(ctx, a, c) }}, nil
 }
 

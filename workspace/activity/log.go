@@ -43,6 +43,8 @@ const (
 	Worker   Kind = "worker"
 	Task     Kind = "task"
 	Search   Kind = "search"
+	Hook     Kind = "hook"
+	Import   Kind = "import"
 )
 
 // An Event is one line of a log. Like a listing, it holds no argument, prompt or value.

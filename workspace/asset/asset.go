@@ -92,6 +92,8 @@ type Asset struct {
 	Def     Definition
 	Covered []Covered // the code in the project that Def runs
 	Looked  []string  // the other paths that decide what it runs, whether they exist or not
+	// Origin is set on an imported copy.
+	Origin *Origin
 	// Manual says that only a person may invoke it.
 	Manual bool
 

@@ -6,6 +6,8 @@ type Code struct {
 	Source Body
 	// From is the import that a re-export names, and Original the name that it has there.
 	From, Original string
+	// Phase is ToolBefore or ToolAfter for such a hook.
+	Phase string
 	// Program is set for a tool, and shared by all those of its file.
 	Program *Program
 }

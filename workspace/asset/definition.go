@@ -2,7 +2,6 @@ package asset
 
 import (
 	"strconv"
-	"time"
 
 	"obf-sidecar/workspace/document"
 )
@@ -25,6 +24,7 @@ type Launch struct {
 	Words []string
 	Shell string
 	Env   map[string]string
+	Code  []string // files that it is known to load
 }
 
 // An Instruction is standing guidance.
@@ -117,24 +117,6 @@ func (c *Command) Launches() []Launch {
 	}
 	return launches
 }
-
-// A Hook is one handler of an event, which is the asset's name.
-type Hook struct {
-	Matcher  string
-	Type     string
-	Timeout  time.Duration
-	Launch   Launch           // of a command handler
-	Settings []*document.Node // the handler's behaviour fields
-}
-
-// Behaviour implements Definition.
-func (h *Hook) Behaviour(d *Digest) {
-	d.Strings(h.Matcher, h.Type)
-	d.Members(h.Settings)
-}
-
-// Launches implements Launcher.
-func (h *Hook) Launches() []Launch { return []Launch{h.Launch} }
 
 // BodyOf returns the prompt or code of a definition, if it has one.
 func BodyOf(def Definition) *Body {

@@ -1,7 +1,10 @@
 package asset
 
 import (
+	"path/filepath"
 	"strings"
+
+	"obf-sidecar/workspace/place"
 
 	"github.com/git-pkgs/gitignore"
 )
@@ -25,4 +28,14 @@ func expandBraces(pattern string, into []string) []string {
 		into = expandBraces(before+option+after, into)
 	}
 	return into
+}
+
+// Reach returns the folder that an instruction is for, if it is not for all.
+func (a *Asset) Reach(env *place.Env) string {
+	if !env.InProject(a.At.File.Path) {
+		return env.Root
+	}
+	// A file in an agent's dot folder is for the folder that holds that.
+	before, _, _ := strings.Cut(strings.TrimPrefix(filepath.Dir(a.At.File.Path), env.Root), string(filepath.Separator)+".")
+	return env.Root + before
 }

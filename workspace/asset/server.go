@@ -34,6 +34,9 @@ type Server struct {
 
 	StartTimeout, CatalogTimeout, CallTimeout time.Duration
 
+	// Eager starts it when its tools are listed, and not at their first call.
+	Eager bool
+
 	Extra []*document.Node // behaviour that has no field here
 }
 

@@ -45,6 +45,9 @@ func (s *Scan) cover(a *asset.Asset, launches []asset.Launch) {
 				c.file(place.Join(place.Join(dir, bin), l.Words[0]))
 			}
 		}
+		for _, path := range l.Code {
+			c.file(path)
+		}
 		// NODE_OPTIONS, BASH_ENV and their like load code too.
 		for _, value := range l.Env {
 			c.call(dir, shell.Direct(append([]string{"env"}, strings.Fields(value)...)))
@@ -214,6 +217,15 @@ func (c *coverage) file(path string) bool {
 
 // sumReader keys the units that hold only a digest.
 var sumReader = &Reader{}
+
+// Sum returns the digest of the regular file that path leads to.
+func (s *Scan) Sum(path string) (asset.Sum, error) {
+	if !s.Stat(path).IsFile() {
+		return asset.Sum{}, document.ErrNotRegular
+	}
+	s.Info(path) // so that it is watched
+	return s.sum(s.Stat(path).Real)
+}
 
 // sum hashes a file on disk. Unsaved text is not what would run.
 func (s *Scan) sum(path string) (asset.Sum, error) {

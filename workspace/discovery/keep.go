@@ -26,7 +26,7 @@ func (s *Scan) keep(last *Report) {
 		}
 	}
 	for _, old := range last.Assets {
-		if old.Kind == asset.KindTool || !old.Native.Live() && old.Kept == 0 {
+		if old.Kind == asset.KindTool || old.Kind == asset.KindHook && old.Origin != nil || !old.Native.Live() && old.Kept == 0 {
 			continue
 		}
 		i, listed := index[old.ID]

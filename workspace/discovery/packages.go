@@ -43,10 +43,8 @@ func (s *Scan) Import(dir, specifier string) *Import {
 	for _, d := range place.Chain("", dir) {
 		deciding = append(deciding, filepath.Join(d, "node_modules", PackageName(specifier), "package.json"), child(d, "package.json"), child(d, "tsconfig.json"))
 	}
-	sum := func(path string) (sum asset.Sum) {
-		if e := s.Stat(path); e.IsFile() {
-			sum, _ = s.sum(e.Real) // zero if it cannot be read
-		}
+	sum := func(path string) asset.Sum {
+		sum, _ := s.Sum(path) // zero if it is absent
 		return sum
 	}
 	known := s.cache.imports[key]

@@ -41,6 +41,10 @@ type Adapter struct {
 	Manual fs.FS
 	// ServerFile, if set, says how the agent declares a project's servers.
 	ServerFile *ServerFile
+	// Hooks, if set, is how its command hooks are run.
+	Hooks *asset.HookDialect
+	// Syntax is how the sidecar's own commands are filled in.
+	Syntax *asset.Syntax
 }
 
 // A ServerFile is how an agent declares a project's servers.
@@ -72,6 +76,8 @@ type Report struct {
 	// Present says that the home or the project shows signs of the agent.
 	Present bool
 	Trust   Trust
+	// Models are those that the user has defined for it.
+	Models []asset.Model
 	// Permit is the rules that the agent has for all its tools.
 	Permit asset.Permit
 	// Servers is the project's file for servers, with no text if it is absent.
@@ -235,13 +241,14 @@ func newID(a *asset.Asset, repeat int) string {
 	if hook, ok := a.Def.(*asset.Hook); ok {
 		matcher = hook.Matcher
 	}
-	return shortID(string(a.Kind), a.Ecosystem, string(a.Scope), a.Path, matcher, strconv.Itoa(repeat), a.Name)
+	return ShortID(string(a.Kind), a.Ecosystem, string(a.Scope), a.Path, matcher, strconv.Itoa(repeat), a.Name)
 }
 
 // SourceID names the source of an asset.
-func SourceID(a *asset.Asset) string { return shortID("source", a.Ecosystem, a.Source) }
+func SourceID(a *asset.Asset) string { return ShortID("source", a.Ecosystem, a.Source) }
 
-func shortID(prefix string, parts ...string) string {
+// ShortID returns an id that is short enough to type.
+func ShortID(prefix string, parts ...string) string {
 	var buf [256]byte
 	text := buf[:0]
 	for _, part := range parts {

@@ -1,7 +1,9 @@
 package document
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +34,38 @@ func Apply(text string, edits []Edit) string {
 func Quote(s string) string {
 	quoted, _ := jsontext.AppendQuote(nil, s) // invalid UTF-8 becomes U+FFFD
 	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
+}
+
+// QuoteList is Quote for a list.
+func QuoteList(values []string) string {
+	quoted := make([]string, len(values))
+	for i, v := range values {
+		quoted[i] = Quote(v)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// JSON spells a value on one line, whatever format it came from.
+func (n *Node) JSON() string {
+	var items []string
+	for _, item := range n.Items {
+		if items = append(items, item.JSON()); n.Is(Map) {
+			items[len(items)-1] = Quote(item.Key) + ": " + items[len(items)-1]
+		}
+	}
+	switch number := n.Float(); {
+	case n.Is(Map):
+		return "{" + strings.Join(items, ", ") + "}"
+	case n.Is(List):
+		return "[" + strings.Join(items, ", ") + "]"
+	case n.Is(String | Date):
+		return Quote(n.Value)
+	case n.Is(Bool):
+		return n.Value
+	case !math.IsNaN(number) && !math.IsInf(number, 0):
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return "null"
 }
 
 // Rename changes the key of a member, keeping its quotes.

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -112,25 +111,25 @@ func Write(ctx context.Context, env *place.Env, key []byte, c Change) error {
 		}
 	}
 	path := UserPath(env)
-	return private.Locked(ctx, filepath.Join(env.StateDir(), "settings.lock"), func() error {
+	return private.Transact(ctx, env.StateDir(), func() ([]private.Change, error) {
 		text, _, err := document.Read(path, discovery.MaxConfig)
 		f := document.NewFile(path, path, text)
 		tree := document.ParseTOML(f)
 		if err != nil && !os.IsNotExist(err) || tree.Err != nil {
-			return fault.New(fault.InvalidRequest, "%s must be mended first; `obf-sidecar check --user` shows its fault.", env.Display(path))
+			return nil, fault.New(fault.InvalidRequest, "%s must be mended first; `obf-sidecar check --user` shows its fault.", env.Display(path))
 		}
 		if c.Revision != "" && c.Revision != revision((&Settings{}).prune(namespace(tree.Root, keys[0]), Schema, false), key) {
-			return fault.New(fault.SettingsConflict, "The `%s` settings have changed since they were shown.", keys[0])
+			return nil, fault.New(fault.SettingsConflict, "The `%s` settings have changed since they were shown.", keys[0])
 		}
 		if holdsSecret(lookup(tree.Root, keys), t) && t != secret && value != nil {
-			return fault.New(fault.InvalidRequest, "That would erase a secret. Set one field at a time, as in `%s.0.name`.", c.Path)
+			return nil, fault.New(fault.InvalidRequest, "That would erase a secret. Set one field at a time, as in `%s.0.name`.", c.Path)
 		}
 		for _, edits := range splices(f, tree.Root, keys, literal) {
 			if after := document.Apply(text, edits); onlyChanges(tree.Root, after, keys, value) {
-				return private.Write(path, after)
+				return []private.Change{{Path: path, Text: []byte(after)}}, nil
 			}
 		}
-		return fault.New(fault.InvalidRequest, "%s cannot be changed in place; edit %s by hand.", redact.Quote(c.Path), env.Display(path))
+		return nil, fault.New(fault.InvalidRequest, "%s cannot be changed in place; edit %s by hand.", redact.Quote(c.Path), env.Display(path))
 	})
 }
 

@@ -24,6 +24,7 @@ type Agents struct {
 // A Model is an endpoint that agents may be bound to.
 type Model struct {
 	ID, Provider, Name, Endpoint, Effort string
+	Imported                             string
 	KeyEnv                               string  `mapstructure:"key_env"`
 	APIKey                               string  `mapstructure:"api_key"`
 	TimeoutSec                           float64 `mapstructure:"timeout_sec"`
@@ -89,4 +90,9 @@ func (a *Agents) ByID(id string) (*Model, error) {
 		return nil, fmt.Errorf("the model %s in your settings lacks a `name`, or an `endpoint` that is an HTTP address", redact.Quote(id))
 	}
 	return found, nil
+}
+
+// InheritsModels reports whether the models in force are the machine's, which a list of the user's would replace.
+func (s *Settings) InheritsModels() bool {
+	return len(s.base.Get("agents", "models").Elements()) > 0 && s.user.Get("agents", "models") == nil
 }

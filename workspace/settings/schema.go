@@ -114,6 +114,7 @@ var Schema = field.Object(field.Table{
 			{Name: "key_env", Type: field.String, Doc: "The variable that holds its key."},
 			{Name: "api_key", Type: secret, Doc: "Its key. No command shows it."},
 			{Name: "effort", Type: field.String, Doc: "Sent as `reasoning_effort`."},
+			{Name: "imported", Type: field.String, Doc: "The digest of the entry as an import wrote it."},
 			{Name: "timeout_sec", Type: field.Positive, Doc: "The longest that it may be silent. The default is 120."},
 		}))},
 	})},

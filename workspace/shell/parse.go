@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ var ErrTooLong = fmt.Errorf("the command is longer than the limit of %d KiB", Ma
 type Word struct {
 	Text    string
 	Source  string // as written
+	Start   int    // the offset of that
 	Dynamic bool   // part of it is known only when it runs
 	Split   bool   // an unquoted variable in it holds white space
 }
@@ -85,6 +87,25 @@ func Parse(command string, vars map[string]string) (*Script, error) {
 	return script, nil
 }
 
+// Commands returns each simple command of a line, also those of a pipeline or a substitution, as rules see them.
+func Commands(line string) ([]string, error) {
+	script, err := Parse(line, nil)
+	if err != nil {
+		return nil, err
+	} else if len(script.Calls) == 0 {
+		return []string{line}, nil
+	}
+	var commands []string
+	for _, call := range script.Calls {
+		var words []string
+		for _, w := range call.Words {
+			words = append(words, map[bool]string{true: w.Source, false: w.Text}[w.Dynamic])
+		}
+		commands = append(commands, cmp.Or(strings.Join(words, " "), " "))
+	}
+	return commands, nil
+}
+
 // Direct returns the call of words that no shell sees.
 func Direct(words []string) Call {
 	var call Call
@@ -104,7 +125,7 @@ func (r *resolver) word(w *syntax.Word) Word {
 	if w == nil {
 		return Word{}
 	}
-	out := Word{Source: r.source[w.Pos().Offset():w.End().Offset()]}
+	out := Word{Source: r.source[w.Pos().Offset():w.End().Offset()], Start: int(w.Pos().Offset())}
 	r.parts(&out, w.Parts, false)
 	if home := r.vars["HOME"]; strings.HasPrefix(out.Source, "~/") && home != "" {
 		out.Text = home + out.Text[1:]

@@ -113,7 +113,7 @@ func (s *Snapshot) equip(it *Item) {
 // findRunner reports whether a command runs with an agent that has, or should have, a definition.
 func (s *Snapshot) findRunner(it *Item, task *asset.Delegation) bool {
 	agents := func(called string) []*Item {
-		return slices.DeleteFunc(slices.Clone(s.named[name{asset.KindAgent, called}]), func(a *Item) bool { return !a.Native.Live() && a.Kept == 0 })
+		return slices.DeleteFunc(slices.Clone(s.Named(asset.KindAgent, called)), func(a *Item) bool { return !a.Native.Live() && a.Kept == 0 })
 	}
 	called := task.Agent
 	if !slices.ContainsFunc(agents(called), func(a *Item) bool { return a.Ecosystem == it.Ecosystem }) {

@@ -46,6 +46,7 @@ func Resolve(in Input) *Snapshot {
 		}
 	}
 	s.named = named
+	s.link()
 	for _, agents := range []bool{true, false} { // a command may run with an agent
 		for key, group := range named {
 			if agents == (key.kind == asset.KindAgent) {
@@ -124,7 +125,7 @@ func (s *Snapshot) admit(it *Item, group []*Item) bool {
 	} else {
 		it.Note = asset.Reason{Code: "listed-only", Message: "It is listed, and grants nothing."}
 	}
-	if it.Outside = s.leavesProject(it); !s.allowed(it) {
+	if it.Outside = s.leavesProject(it); replaced(it) || !s.allowed(it) {
 		return false
 	}
 	if it.Owner.Rivalry == Chosen && it.Kept == 0 && s.masked(it, group) {
@@ -213,6 +214,11 @@ func (s *Snapshot) masked(it *Item, group []*Item) bool {
 func (s *Snapshot) judge(mirrors []*Item) {
 	first := mirrors[0]
 	approved, refused := s.verdict(mirrors, "", first)
+	if def, ok := first.Def.(*asset.Hook); ok && def.Import != nil && !approved {
+		if approved = s.sealed(first); !approved && s.Records().Approvals[first.ID] == nil {
+			first.Approved = def.Import.Seal
+		}
+	}
 	has := func(test func(*Item) bool) *Item {
 		if i := slices.IndexFunc(mirrors, test); i >= 0 {
 			return mirrors[i]
@@ -253,7 +259,7 @@ func (s *Snapshot) judge(mirrors []*Item) {
 		first.set(Unavailable, "safe-mode", "Safe mode is on. `obf-sidecar safe-mode off` ends it.")
 	case first.Risk >= Runs:
 		first.State = Available
-	case approved || s.Trusted || has(func(it *Item) bool { return it.Scope == asset.User }) != nil:
+	case approved || s.Trusted || has(func(it *Item) bool { return it.Scope == asset.User || it.Origin != nil }) != nil:
 		first.State = Applied
 	default:
 		first.set(Discovered, "project-untrusted", "The project is not trusted yet. `obf-sidecar trust on` uses its text.")

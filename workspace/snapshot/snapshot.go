@@ -106,6 +106,9 @@ type Item struct {
 	// Model is what an agent, or a command with no agent's model to take, runs on. Runner is a command's agent.
 	Model  *Match
 	Runner *Item
+	// Copy is what an import has made of it, and Originals are what it is such a copy of.
+	Copy      *Item
+	Originals []*Item
 	// WithModel is the state that it has in a session with a model of its own, if that is all that it lacks.
 	WithModel State
 	// Exports are the tools that its file turned out to have when it was loaded, beyond those that reading it shows.
@@ -163,7 +166,7 @@ func (s *Snapshot) Stands(began *Item, version string) bool {
 	}
 	then := *began
 	approved, refused := s.verdict(began.Mirrors, version, &then)
-	return s.allowed(&then) && !refused && (approved || !then.Asks())
+	return s.allowed(&then) && !refused && (approved || s.sealed(began) || !then.Asks())
 }
 
 func (s *Snapshot) tag(text string, bytes int) string {

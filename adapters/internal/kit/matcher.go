@@ -112,7 +112,7 @@ func (m *Matchers) Check(u *discovery.Unit, event *Event, n *document.Node) {
 	case !m.Valid(matcher):
 		never(n.Location, "This matcher is not a valid regular expression.")
 	case m.exact(matcher):
-		names := strings.FieldsFunc(matcher, func(r rune) bool { return r != ' ' && r != '-' && strings.ContainsRune(m.Separators, r) })
+		names := m.names(matcher)
 		for _, name := range names {
 			name = strings.TrimSpace(name)
 			if why, instead := m.dead(event, name, names); why != "" {

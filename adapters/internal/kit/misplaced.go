@@ -211,7 +211,7 @@ func AddMembers(f *document.File, key string, members ...[2]string) (document.Ed
 	if t.Root != nil {
 		return document.InsertJSON(t.Root, text), nil
 	}
-	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: block(text) + "\n"}, nil
+	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: strings.ReplaceAll(map[bool]string{true: "\n"}[!f.Blank() && !strings.HasSuffix(f.Text, "\n")]+block(text)+"\n", "\n", f.Newline())}, nil
 }
 
 // Head returns the front matter of a file that is not loaded as a definition.
