@@ -24,7 +24,8 @@ func Targets(snap *snapshot.Snapshot, it *snapshot.Item) []string {
 		for _, other := range snap.Items {
 			if other.Kind != asset.KindAgent || !other.Native.Live() || slices.Contains(targets, other.Name) {
 				continue
-			} else if strings.HasSuffix(name, ":"+other.Name) {
+			}
+			if strings.HasSuffix(name, ":"+other.Name) {
 				targets = slices.Insert(targets, 0, other.Name)
 			} else {
 				targets = append(targets, other.Name)

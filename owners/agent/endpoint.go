@@ -153,7 +153,8 @@ func gather(stream *openai.ChatCompletionStream) (openai.ChatCompletionMessage, 
 		chunk, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return message, err
 		} else if len(chunk.Choices) == 0 {
 			continue

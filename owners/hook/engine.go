@@ -139,7 +139,8 @@ func Subjects(env *place.Env, e *asset.Event) []string {
 	}
 	if e.Use.Own == "" || json.Unmarshal(e.Arguments, &args) != nil {
 		return nil
-	} else if e.Use.OnFile() {
+	}
+	if e.Use.OnFile() {
 		return []string{place.Real(place.Join(env.Root, args.Path))}
 	} else if e.Use.Own != asset.ToolShell {
 		return []string{args.Name, args.Agent}

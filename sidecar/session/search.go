@@ -14,11 +14,11 @@ import (
 	"obf-sidecar/workspace/snapshot"
 )
 
-// A Query is a question about the repository, and an Answer the passages that match it.
-type (
-	Query  = search.Query
-	Answer = search.Answer
-)
+// A Query is a question about the repository.
+type Query = search.Query
+
+// An Answer is the passages that match one.
+type Answer = search.Answer
 
 // searchable says why the session's client cannot search, if so.
 func (s *Session) searchable(snap *snapshot.Snapshot) error {

@@ -96,7 +96,8 @@ func each(ctx context.Context, source Source, kinds []Kind, names []string, do f
 				return fault.New(fault.NotFound, "Nothing imported is called %s. `obf-sidecar import list` shows the ids.", redact.Quote(name))
 			} else if len(fitting) > 1 {
 				return fault.New(fault.Ambiguous, "%s names several copies; use an id.", redact.Quote(name))
-			} else if !slices.Contains(touched, fitting[0]) {
+			}
+			if !slices.Contains(touched, fitting[0]) {
 				touched = append(touched, fitting[0])
 			}
 		}

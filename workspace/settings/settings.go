@@ -132,9 +132,10 @@ func (s *Settings) read(env *place.Env, overlays document.Overlays, path string,
 	// A policy that cannot be read may have forbidden anything.
 	effect := "obf-sidecar uses no asset until this is mended."
 	closed := func() { s.Fault = "The policy in " + redact.Quote(env.Display(path)) + " has a fault." }
-	if schema == projectSchema {
+	switch schema {
+	case projectSchema:
 		effect, closed = "obf-sidecar ignores this file.", func() {}
-	} else if schema == presetSchema {
+	case presetSchema:
 		effect = "This preset cannot be used."
 	}
 	switch {

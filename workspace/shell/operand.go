@@ -160,5 +160,6 @@ func IsCode(name string) bool {
 
 // BuiltIn reports whether a command is one that every shell has itself.
 func BuiltIn(name string) bool {
-	return strings.Contains(" . : [ cd command echo eval exec exit export false printf pwd read return set source test true type unset ", " "+name+" ")
+	const builtIn = " . : [ cd command echo eval exec exit export false printf pwd read return set source test true type unset "
+	return strings.Contains(builtIn, " "+name+" ")
 }
