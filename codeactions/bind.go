@@ -80,21 +80,35 @@ func bindings(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 		return nil
 	}
 	var actions []Action
-	asking := snapshot.Asking(askers, request)
 	if it.Model.Unbound() || it.Note.Code == snapshot.AgentUnbound {
-		targets := Targets(snap, it)
-		for _, to := range targets[:min(len(targets), 8)] {
-			title := asking + ": bind to " + redact.Quote(to)
-			if m, _ := snap.Settings.Agents.Find(to); m != nil && it.Note.Code == snapshot.ModelUnbound {
-				title += " (" + redact.Inert(m.Name) + ")"
-			}
-			actions = append(actions, intent(snap, title, "obf.bindModel", Args{Request: request, Model: to}))
-		}
-	} else if n := len(Unapproved(snap, request)); n > 1 {
-		actions = append(actions, intent(snap, fmt.Sprintf("%s: review the %d that await approval", asking, n), "obf.reviewRequest", Args{Request: request}))
+		actions = bindTo(snap, it, snapshot.Asking(askers, request)+": bind to ")
+		return append(actions[:min(len(actions), 8)], unbind(snap, request)...)
 	}
-	if snap.Records().Bindings[request].Target() != "" {
-		actions = append(actions, intent(snap, "Undo the binding of "+redact.Quote(request), "obf.bindModel", Args{Request: request, Clear: true}))
+	return append(reviewAll(snap, request, 2), unbind(snap, request)...)
+}
+
+func bindTo(snap *snapshot.Snapshot, it *snapshot.Item, lead string) (actions []Action) {
+	for _, to := range Targets(snap, it) {
+		title := lead + redact.Quote(to)
+		if m, _ := snap.Settings.Agents.Find(to); m != nil && !strings.HasPrefix(it.Request(), snapshot.AgentRequest("")) {
+			title += " (" + redact.Inert(m.Name) + ")"
+		}
+		actions = append(actions, intent(snap, title, "obf.bindModel", Args{Request: it.Request(), Model: to}))
 	}
 	return actions
+}
+
+func reviewAll(snap *snapshot.Snapshot, request string, atLeast int) []Action {
+	n := len(Unapproved(snap, request))
+	if n < atLeast {
+		return nil
+	}
+	return []Action{intent(snap, fmt.Sprintf("%s: review the %d that await approval", snapshot.Asking(snap.Askers(request), request), n), "obf.reviewRequest", Args{Request: request})}
+}
+
+func unbind(snap *snapshot.Snapshot, request string) []Action {
+	if snap.Records().Bindings[request].Target() == "" {
+		return nil
+	}
+	return []Action{intent(snap, "Undo the binding of "+redact.Quote(request), "obf.bindModel", Args{Request: request, Clear: true})}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"obf-sidecar/workspace/asset"
-	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/redact"
@@ -24,6 +23,9 @@ type Action struct {
 	Refusal string
 	// General says that it is about the file or the project, and not about the place.
 	General bool
+	// Detail and Inputs are for menus, which have a second line and can ask for text.
+	Detail string
+	Inputs []Input
 }
 
 // An Intent is a command with all that it needs, so that it can be sent at any later time.
@@ -57,6 +59,9 @@ type Args struct {
 	Fingerprint  string            `json:"fingerprint,omitempty"`
 	NativeID     string            `json:"nativeId,omitempty"`
 	Scope        string            `json:"scope,omitempty"`
+	Topic        string            `json:"topic,omitempty"`
+	Agent        string            `json:"agent,omitempty"`
+	NewSession   bool              `json:"newSession,omitzero"`
 	Line         int               `json:"line,omitzero"`
 	EndLine      int               `json:"endLine,omitzero"`
 }
@@ -97,7 +102,7 @@ func For(snap *snapshot.Snapshot, at Place) []Action {
 		actions = append(actions, bindings(snap, it)...)
 		actions = append(actions, decisions(snap, it, at.Reviewed)...)
 		if it.Copy != nil || it.Origin != nil {
-			actions = append(actions, imported(snap, it)...)
+			actions = append(actions, imported(snap, it, true)...)
 		}
 		if i := slices.IndexFunc(at.Findings, func(f *finding.Finding) bool { return f.Asset == it.ID }); i >= 0 {
 			for j := range actions[start:] {
@@ -106,7 +111,7 @@ func For(snap *snapshot.Snapshot, at Place) []Action {
 		}
 		actions = append(actions, chooseAll(snap, it)...)
 		if actions = append(actions, copies(snap, it)...); it.Copy == nil && it.Origin == nil {
-			actions = append(actions, imported(snap, it)...)
+			actions = append(actions, imported(snap, it, true)...)
 		}
 	}
 	if len(inFile) > 0 {
@@ -136,21 +141,31 @@ func uses(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 	return nil
 }
 
-func decisions(snap *snapshot.Snapshot, it *snapshot.Item, reviewed func(string) bool) []Action {
-	if it.Owner == nil || it.Risk == snapshot.Listed || !it.Asks() && it.Participants == nil {
-		return nil
-	}
-	review := intent(snap, "Review "+named(it), "obf.review", target(snap, it))
+func decidable(it *snapshot.Item) bool {
+	return it.Owner != nil && it.Risk != snapshot.Listed && (it.Asks() || it.Participants != nil)
+}
+
+func grants(a Action) bool {
+	return a.Intent.Command == "obf.approve" || a.Intent.Command == "obf.choose"
+}
+
+func review(snap *snapshot.Snapshot, it *snapshot.Item) Action {
+	action := intent(snap, "Review "+named(it), "obf.review", target(snap, it))
 	if it.Approved != "" {
-		review.Title = "Review what has changed in " + named(it)
+		action.Title = "Review what has changed in " + named(it)
+	}
+	return action
+}
+
+func decisions(snap *snapshot.Snapshot, it *snapshot.Item, reviewed func(string) bool) []Action {
+	if !decidable(it) {
+		return nil
 	}
 	// One step is enough where the diagnostic has shown all that is approved.
 	if !it.Asks() || snap.Review(it).Line() != "" && it.Reason() != "refused" && it.Reason() != "not-chosen" || reviewed(snap.Version(it)) || !it.Waits() && it.State != snapshot.Disabled {
-		return append(Verdicts(snap, it), review)
+		return append(Verdicts(snap, it), review(snap, it))
 	}
-	return append([]Action{review}, slices.DeleteFunc(Verdicts(snap, it), func(a Action) bool {
-		return a.Intent.Command == "obf.approve" || a.Intent.Command == "obf.choose"
-	})...)
+	return append([]Action{review(snap, it)}, slices.DeleteFunc(Verdicts(snap, it), grants)...)
 }
 
 // Verdicts returns the decisions that are open to someone who has seen the item's review.
@@ -199,55 +214,4 @@ func chooseAll(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 		return nil
 	}
 	return []Action{intent(snap, fmt.Sprintf("Choose %s's for all %d conflicting %ss", it.Title(), len(seen), it.Kind.Noun()), "obf.choose", args)}
-}
-
-func general(snap *snapshot.Snapshot, inFile []*snapshot.Item) []Action {
-	var actions []Action
-	on, off := new(true), new(false)
-	add := func(title, command string, args Args) {
-		action := intent(snap, title, command, args)
-		action.General = true
-		actions = append(actions, action)
-	}
-	if snap.SafeMode {
-		add("Turn safe mode off", "obf.setSafeMode", Args{Enabled: off})
-	} else if slices.ContainsFunc(inFile, func(it *snapshot.Item) bool { return it.Risk >= snapshot.Runs }) {
-		add("Turn safe mode on: start nothing in this project", "obf.setSafeMode", Args{Enabled: on})
-	}
-	if slices.ContainsFunc(inFile, func(it *snapshot.Item) bool {
-		return it.Reason() == "project-untrusted" || it.Reason() == "project-distrusted"
-	}) {
-		add("Trust this project", "obf.trust", Args{Enabled: on})
-	}
-	seen := map[string]bool{}
-	for _, it := range inFile {
-		id, source := discovery.SourceID(it.Asset), it.Title()+"'s "+redact.Quote(it.Source)
-		switch {
-		case it.Reason() == "suppressed" && !seen[id]:
-			if snap.Records().Switches[it.ID] != nil || snap.Decisions.In("").Switches[it.ID] != nil {
-				add("Use "+named(it)+" again", "obf.setSourceEnabled", Args{ID: it.ID, Enabled: on})
-				continue
-			}
-			add("Use "+source+" again", "obf.setSourceEnabled", Args{ID: id, Enabled: on})
-		case (it.State.Serves() || it.State.Waits()) && !seen[id]:
-			if add("Stop using "+source+" in this project", "obf.setSourceEnabled", Args{ID: id, Enabled: off}); it.State == snapshot.Applied && !it.Asks() {
-				add("Ask before using "+source, "obf.setSourceEnabled", Args{ID: id, Enabled: on, Ask: true})
-			}
-		default:
-			continue
-		}
-		seen[id] = true
-	}
-	for _, kind := range []asset.Import{asset.ImportServers, asset.ImportHooks, asset.ImportConfig} {
-		if slices.ContainsFunc(inFile, func(it *snapshot.Item) bool {
-			return it.Kind.Import() == kind && !it.Own() || it.Kind == asset.KindAgent && kind == asset.ImportConfig
-		}) {
-			title := map[asset.Import]string{asset.ImportServers: "servers", asset.ImportHooks: "hooks", asset.ImportConfig: "configuration and models"}[kind]
-			actions = append(actions, Action{Title: "Preview the import of all " + title, Intent: &Intent{"obf.import", Args{Kind: string(kind)}}, General: true})
-		}
-	}
-	add("Explain what each agent loads", "obf.explain", Args{})
-	add("Show the activity of gateways", "obf.activity", Args{})
-	add("Scan again", "obf.refresh", Args{})
-	return actions
 }

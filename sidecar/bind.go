@@ -82,22 +82,27 @@ var Models = Action[None, *ModelListing]{Name: "obf.models", run: func(ctx conte
 	if err != nil {
 		return nil, err
 	}
-	snap, requests := view.Disk, map[string]bool{}
+	snap := view.Disk
 	agents := &snap.Settings.Agents
-	l := &ModelListing{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, Primary: agents.Primary, Fast: agents.Fast}
+	l := &ModelListing{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, Primary: agents.Primary, Fast: agents.Fast, Requests: requests(snap)}
 	for i := range agents.Models {
 		l.Models = append(l.Models, modelOf(&agents.Models[i]))
 	}
-	for _, it := range snap.Items {
-		requests[it.Request()] = true
-	}
-	for _, request := range slices.Sorted(maps.Keys(requests)) {
-		if r := requestOf(snap, request); len(r.Assets) > 0 {
-			l.Requests = append(l.Requests, r)
-		}
-	}
 	return l, nil
 }}
+
+func requests(snap *snapshot.Snapshot) (all []Request) {
+	made := map[string]bool{}
+	for _, it := range snap.Items {
+		made[it.Request()] = true
+	}
+	for _, request := range slices.Sorted(maps.Keys(made)) {
+		if r := requestOf(snap, request); len(r.Assets) > 0 {
+			all = append(all, r)
+		}
+	}
+	return all
+}
 
 // BindArgs name a request, as it is spelt or by an asset that makes it.
 type BindArgs struct {
@@ -155,9 +160,7 @@ func reviewRequest(s *Host, snap *snapshot.Snapshot, request string) (*RequestRe
 		r.Reviews = append(r.Reviews, d)
 	}
 	if !s.ReadOnly {
-		for _, action := range codeactions.ApproveAll(snap, waiting) {
-			r.Decisions = append(r.Decisions, Offer{action.Title, *action.Intent})
-		}
+		r.Decisions = offers(codeactions.ApproveAll(snap, waiting))
 	}
 	return r, nil
 }

@@ -94,3 +94,11 @@ var Connect = Action[ConnectArgs, *Entry]{Name: "obf.connect", run: func(ctx con
 	}
 	return &Entry{SchemaVersion, c.file, fmt.Sprintf(c.entry, document.Quote(program), strings.Join(passed, ", ")) + "\n", names}, nil
 }}
+
+// Markdown spells the entry as a page.
+func (e *Entry) Markdown() string {
+	var out strings.Builder
+	out.WriteString("# The gateway's entry\n\nRestart the agent afterwards. Replace the entry when you approve a server that needs another variable.\n")
+	block(&out, "Add this to "+redact.Quote(e.File), redact.Lines(e.Text))
+	return out.String()
+}

@@ -2,12 +2,15 @@ package sidecar
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/decision"
 	"obf-sidecar/workspace/fault"
+	"obf-sidecar/workspace/redact"
 	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
@@ -130,6 +133,21 @@ type SettingsListing struct {
 	SchemaVersion int                  `json:"schemaVersion"`
 	Path          string               `json:"path"`
 	Namespaces    []settings.Namespace `json:"namespaces"`
+}
+
+// Markdown spells them as a page.
+func (l *SettingsListing) Markdown() string {
+	var out strings.Builder
+	out.WriteString("# Settings\n\nYours are in " + redact.Quote(l.Path) + ".\n")
+	for _, ns := range l.Namespaces {
+		var lines []string
+		for _, s := range ns.Settings {
+			value, _ := Marshal(s.Value) // it came from TOML or JSON
+			lines = append(lines, redact.Inert(fmt.Sprintf("%s = %s  (%s)  %s", s.Path, value, s.Layer, s.Doc)))
+		}
+		block(&out, ns.Name, strings.Join(lines, "\n"))
+	}
+	return out.String()
 }
 
 // DescribeSettings lists the settings, and of a secret only whether it is set.

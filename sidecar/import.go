@@ -26,6 +26,8 @@ type ImportArgs struct {
 type ImportPlan struct {
 	SchemaVersion int `json:"schemaVersion"`
 	*imports.Plan
+	// Headline says what has happened, and what comes next.
+	Headline string `json:"headline"`
 	// Decisions apply it, each bound to its fingerprint.
 	Decisions []Offer `json:"decisions"`
 }
@@ -50,7 +52,7 @@ var Import = Action[ImportArgs, *ImportPlan]{Name: "obf.import", strict: true, r
 		return nil, err
 	}
 	p := &ImportPlan{SchemaVersion: SchemaVersion, Plan: plan}
-	if plan.Outcome == imports.Applied {
+	if p.Headline = p.headline(); plan.Outcome == imports.Applied {
 		s.note(activity.Import, fmt.Sprintf("%s: %d imported", plan.Kind, len(plan.Selected())))
 		_, err = s.disk(ctx)
 	} else if !s.ReadOnly {
@@ -61,7 +63,7 @@ var Import = Action[ImportArgs, *ImportPlan]{Name: "obf.import", strict: true, r
 
 func (p *ImportPlan) offer(req imports.Request) {
 	add := func(title string, ids []string, nativeID string) {
-		p.Decisions = append(p.Decisions, Offer{title, codeactions.Intent{Command: "obf.import",
+		p.Decisions = append(p.Decisions, Offer{Title: title, Intent: codeactions.Intent{Command: "obf.import",
 			Args: codeactions.Args{Kind: string(p.Kind), Apply: true, Candidates: ids, Fingerprint: p.Fingerprint, Scope: string(req.Scope), NativeID: nativeID}}})
 	}
 	selected := p.Selected()
@@ -78,14 +80,13 @@ func (p *ImportPlan) offer(req imports.Request) {
 	if p.Kind == imports.Config && len(selected) > 0 && len(selected) <= 256 {
 		for _, scope := range [][2]string{{"project", "this project alone"}, {"user", "all your projects"}} {
 			if scope[0] != string(req.Scope) {
-				p.Decisions = append(p.Decisions, Offer{"Preview it for " + scope[1], codeactions.Intent{Command: "obf.import", Args: codeactions.Args{Kind: string(p.Kind), Candidates: req.Candidates, Scope: scope[0]}}})
+				p.Decisions = append(p.Decisions, Offer{Title: "Preview it for " + scope[1], Intent: codeactions.Intent{Command: "obf.import", Args: codeactions.Args{Kind: string(p.Kind), Candidates: req.Candidates, Scope: scope[0]}}})
 			}
 		}
 	}
 }
 
-// Headline says what has happened, and what comes next.
-func (p *ImportPlan) Headline() string {
+func (p *ImportPlan) headline() string {
 	n := len(p.Selected())
 	switch {
 	case p.Outcome == imports.Stale:
@@ -120,7 +121,7 @@ func Describe(c *imports.Candidate) string {
 // Markdown spells the plan as a page.
 func (p *ImportPlan) Markdown() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Import: %s\n\n%s To go on, open the code actions anywhere on this page.\n", p.Kind, p.Headline())
+	fmt.Fprintf(&out, "# Import: %s\n\n%s To go on, open the code actions anywhere on this page.\n", p.Kind, p.Headline)
 	var all []string
 	for _, c := range p.Candidates {
 		all = append(all, Describe(c))

@@ -29,8 +29,11 @@ type Detail struct {
 	// Sources are the places that define it: its layers, and its mirrors.
 	Sources []string `json:"sources"`
 	// Review is all that an approval binds, and Diff how that differs from what was approved last.
-	Review    string   `json:"review"`
-	Diff      string   `json:"diff,omitempty"`
+	Review string `json:"review"`
+	Diff   string `json:"diff,omitempty"`
+	// Approved is that earlier review.
+	Approved  string   `json:"approved,omitempty"`
+	Caveat    string   `json:"caveat"`
 	Uncovered []string `json:"uncovered,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`
@@ -43,12 +46,16 @@ type Rival struct {
 	Asset   Asset    `json:"asset"`
 	Agent   string   `json:"agent"`
 	Differs []string `json:"differs"`
+	Review  string   `json:"review"`
 	Diff    string   `json:"diff"`
 }
 
 // An Offer is a command that is ready to be sent.
 type Offer struct {
-	Title string `json:"title"`
+	Title  string `json:"title"`
+	Detail string `json:"detail,omitempty"`
+	// Inputs are the arguments that the user has yet to type.
+	Inputs []codeactions.Input `json:"inputs,omitempty"`
 	codeactions.Intent
 }
 
@@ -86,7 +93,7 @@ func show(ctx context.Context, s *Host, args ShowArgs) (*Detail, error) {
 
 func detail(s *Host, snap *snapshot.Snapshot, it *snapshot.Item) (_ *Detail, err error) {
 	review := snap.Review(it)
-	d := &Detail{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, Asset: summarize(snap, it), Agent: it.Title(), Uncovered: review.Uncovered, Notes: review.Notes}
+	d := &Detail{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, Asset: summarize(snap, it), Agent: it.Title(), Uncovered: review.Uncovered, Notes: review.Notes, Caveat: Caveat}
 	if !it.Outside {
 		d.Description = redact.Inert(redact.Shorten(redact.Secrets(it.Description), 300))
 	}
@@ -100,19 +107,18 @@ func detail(s *Host, snap *snapshot.Snapshot, it *snapshot.Item) (_ *Detail, err
 		return nil, err
 	}
 	if it.Approved != "" {
-		d.Diff = diff("approved", "now", s.Store.Review(it.Approved), d.Review)
+		d.Approved = s.Store.Review(it.Approved)
+		d.Diff = diff("approved", "now", d.Approved, d.Review)
 	}
 	for _, rival := range it.Rivals() {
 		text, err := workspace.ReviewText(snap, rival)
 		if err != nil {
 			return nil, err
 		}
-		d.Rivals = append(d.Rivals, Rival{summarize(snap, rival), rival.Title(), diagnostics.Differences(snap, it, rival), diff(it.Title(), rival.Title(), d.Review, text)})
+		d.Rivals = append(d.Rivals, Rival{summarize(snap, rival), rival.Title(), diagnostics.Differences(snap, it, rival), text, diff(it.Title(), rival.Title(), d.Review, text)})
 	}
 	if !s.ReadOnly && it.Risk > snapshot.Listed {
-		for _, action := range codeactions.Verdicts(snap, it) {
-			d.Decisions = append(d.Decisions, Offer{action.Title, *action.Intent})
-		}
+		d.Decisions = offers(codeactions.Verdicts(snap, it))
 	}
 	return d, nil
 }

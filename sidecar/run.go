@@ -1,11 +1,13 @@
 package sidecar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -72,6 +74,15 @@ type Result struct {
 	Result        jsontext.Value `json:"result"`
 }
 
+// Markdown spells it as a page.
+func (r *Result) Markdown() string {
+	var out strings.Builder
+	text, failed := session.TextOf(r.Result)
+	out.WriteString("# A tool call\n")
+	block(&out, map[bool]string{true: "Its error", false: "Its result"}[failed], redact.Lines(text))
+	return out.String()
+}
+
 // Call calls one tool.
 var Call = Action[CallArgs, *Result]{Name: "obf.call", changes: true, run: func(ctx context.Context, s *Host, args CallArgs) (*Result, error) {
 	use, leave, err := s.use(ctx, "call", args.Options)
@@ -79,6 +90,10 @@ var Call = Action[CallArgs, *Result]{Name: "obf.call", changes: true, run: func(
 		return nil, err
 	}
 	defer leave()
+	// A person who is asked for the arguments types them as text.
+	if typed := ""; json.Unmarshal(args.Arguments, &typed) == nil {
+		args.Arguments = jsontext.Value(cmp.Or(typed, "{}"))
+	}
 	result, err := use.Call(ctx, session.Call{Name: args.Tool, Arguments: args.Arguments, Person: s.Person, ByHand: true})
 	if own, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		err = fault.New(fault.Failed, "The server refuses the call: %s", redact.Secrets(own.Message))

@@ -5,7 +5,6 @@ package sidecar
 import (
 	"context"
 	"runtime/debug"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -85,7 +84,7 @@ func (a Action[A, R]) Serve(ctx context.Context, s *Host, text []byte) (any, err
 
 // Commands lists every action.
 var Commands = []Command{
-	Status, List, Show, Review, Check, Explain, Sources, Refresh,
+	Status, ShowMenu, Reveal, List, Show, Review, Check, Explain, Sources, Refresh,
 	Approve, Reject, Revoke, Choose, Trust, SetSourceEnabled, SetSafeMode, ResetStore,
 	DescribeSettings, SetSetting,
 	Import, Imports, UndoImport, SetImportEnabled, ResetHooks,
@@ -93,10 +92,17 @@ var Commands = []Command{
 	Run, Call, Search, OpenCitation, TestServer, Activity, Connect,
 }
 
-// Changes reports whether the action of that name writes or runs anything.
-func Changes(name string) bool {
-	return slices.ContainsFunc(Commands, func(c Command) bool { return c.Command() == name && c.Changes() })
+// changes is filled late, since one of the actions reads it.
+var changes = map[string]bool{}
+
+func init() {
+	for _, c := range Commands {
+		changes[c.Command()] = c.Changes()
+	}
 }
+
+// Changes reports whether the action of that name writes or runs anything.
+func Changes(name string) bool { return changes[name] }
 
 // Marshal encodes a result. Names from a disk need not be UTF-8.
 func Marshal(v any, options ...json.Options) ([]byte, error) {

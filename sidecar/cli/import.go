@@ -76,7 +76,7 @@ func (a *app) plan(p *sidecar.ImportPlan, req imports.Request) {
 			a.block(c.Review, false)
 		}
 	}
-	a.printf("%s\n", bold(p.Headline()))
+	a.printf("%s\n", bold(p.Headline))
 	next := "obf-sidecar import " + string(p.Kind) + " --apply --fingerprint " + p.Fingerprint
 	switch {
 	case len(p.Selected()) == 0:

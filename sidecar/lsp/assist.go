@@ -98,7 +98,13 @@ func (s *server) Completion(ctx context.Context, params *protocol.CompletionPara
 	return list, nil
 }
 
-func (s *server) CodeLens(ctx context.Context, params *protocol.CodeLensParams) ([]protocol.CodeLens, error) {
+func (s *server) CodeLens(ctx context.Context, params *protocol.CodeLensParams) (lenses []protocol.CodeLens, _ error) {
+	if offers := s.pageOffers(params.TextDocument.URI); offers != nil {
+		for _, offer := range offers[:min(len(offers), 4)] {
+			lenses = append(lenses, protocol.CodeLens{Command: command(offer.Title, offer.Intent)})
+		}
+		return lenses, nil
+	}
 	at, err := s.look(ctx, params.TextDocument.URI)
 	if at == nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,10 +13,7 @@ import (
 	"obf-sidecar/sidecar"
 	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace"
-	"obf-sidecar/workspace/activity"
-	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/fault"
-	"obf-sidecar/workspace/imports"
 	"obf-sidecar/workspace/redact"
 )
 
@@ -26,13 +24,12 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	}
 	var args []byte
 	var where struct {
-		Folder    uri.URI `json:"folder"`
-		ID        string  `json:"id"`
-		Preset    string  `json:"preset"`
-		Model     string  `json:"model"`
-		Arguments any     `json:"arguments"`
+		Folder uri.URI `json:"folder"`
+		codeactions.Args
 		// Quiet asks for the answer alone, with no page or message.
 		Quiet bool `json:"quiet"`
+		// Arguments is text for a command, and an object for a tool.
+		Arguments any `json:"arguments"`
 	}
 	if len(params.Arguments) == 1 {
 		args = params.Arguments[0]
@@ -40,7 +37,7 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	folder, service, err := s.serviceFor(ctx, where.Folder, where.ID)
+	folder, service, err := s.serviceFor(ctx, where.Folder, cmp.Or(where.ID, where.Agent))
 	if err != nil {
 		return nil, err
 	}
@@ -51,48 +48,10 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	if err != nil {
 		return nil, err
 	}
-	if where.Quiet || s.options.Headless {
-		return sidecar.Marshal(result)
-	}
-	switch r := result.(type) {
-	case *sidecar.Catalog:
-		err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: r.String()})
-	case *sidecar.ActivityPage:
-		var cited []activity.Citation
-		for _, n := range slices.Backward(r.Nodes) {
-			cited = append(cited, n.Citations...)
+	if where.Args.Arguments, _ = where.Arguments.(string); !where.Quiet && !s.options.Headless {
+		if err := s.present(folder, service, params.Command, where.Args, result); err != nil {
+			return nil, err
 		}
-		err = s.showPage(service, "activity", withOffers(r.Markdown(), openings(folder, cited)...))
-	case *sidecar.Passages:
-		err = s.showPage(service, "search", withOffers(r.Markdown(), openings(folder, r.Citations())...))
-	case *sidecar.Copies:
-		err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: redact.Shorten(r.String(), 1000)})
-	case *sidecar.ImportPlan:
-		if r.Outcome == imports.Applied || r.Outcome == imports.Unchanged {
-			err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: r.Headline()})
-		} else {
-			err = s.showOffers(folder, service, "import", r.Markdown(), r.Decisions)
-		}
-	case *sidecar.Opening:
-		s.showCitation(r)
-	case *sidecar.RequestReview:
-		if len(r.Reviews) > 0 {
-			err = s.showOffers(folder, service, "request", r.Markdown(), r.Decisions)
-		} else {
-			err = s.client.ShowMessage(ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: redact.Inert(r.Headline())})
-		}
-	case *sidecar.Prompt:
-		arguments, _ := where.Arguments.(string)
-		err = s.showPrompt(service, r, codeactions.Args{Folder: string(folder), ID: where.ID, Arguments: arguments, Preset: where.Preset, Model: where.Model})
-	case *sidecar.Explanation:
-		err = s.showPage(service, "explain", withOffers(r.Markdown()))
-	case *sidecar.Detail:
-		if params.Command == sidecar.Review.Name {
-			err = s.showReview(folder, service, r)
-		}
-	}
-	if err != nil {
-		return nil, fault.New(fault.StoreUnavailable, "The page cannot be written: %s.", document.Cause(err))
 	}
 	return sidecar.Marshal(result)
 }

@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"crypto/rand"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -26,11 +25,11 @@ func (s *server) confirm(ctx context.Context, host *sidecar.Host, q *session.Que
 	}
 	message := q.Title + " " + q.Detail
 	if strings.Contains(q.Detail, "\n") || len(q.Detail) > 200 {
-		name := "question." + rand.Text()[:8]
-		defer private.Remove(host.Store.PagePath(name)) //nolint:errcheck // it is only a leftover then
-		if s.showPage(host, name, withOffers(q.String()+"\n")) != nil {
+		path, err := s.showPage(host, "question", q.String()+"\n")
+		if err != nil {
 			return false
 		}
+		defer private.Remove(path) //nolint:errcheck // it is only a leftover then
 		message = q.Title + " The page beside this shows all of it."
 	}
 	const allow = "Allow"

@@ -41,6 +41,9 @@ func (s *server) publish(f *folder, view *workspace.View) {
 	s.mu.Unlock()
 	s.sendDiagnostics()
 	s.sendStatus(f, sidecar.Summarize(f.config, view, findings))
+	if before != nil && before.Disk != view.Disk {
+		s.notify("obf/changed", map[string]any{"folder": f.uri})
+	}
 	for _, notice := range view.Notices {
 		s.sendNotice(f, notice)
 	}

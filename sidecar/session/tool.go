@@ -161,3 +161,6 @@ func (s *Session) Fingerprint(snap *snapshot.Snapshot) string {
 	sum := d.Sum()
 	return string(sum[:])
 }
+
+// TextOf returns what the result of a call says in words, and whether it is an error.
+func TextOf(result []byte) (text string, failed bool) { return mcp.TextOf(result) }

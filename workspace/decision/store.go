@@ -171,8 +171,3 @@ func (s *Store) Review(version string) string {
 	}
 	return text
 }
-
-// PagePath returns where a page for the editor is written.
-func (s *Store) PagePath(name string) string {
-	return filepath.Join(s.dir, "pages", s.env.Project, name+".md")
-}

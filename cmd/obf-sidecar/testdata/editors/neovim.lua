@@ -1,7 +1,6 @@
--- Drives the main job in a real Neovim, in a repository whose .mcp.json has a local server.
--- Usage: nvim --clean --headless -l neovim.lua INIT_LUA SERVER_NAME
-local init, name = arg[1], arg[2]
-dofile(init)
+-- The journey in a real Neovim, which has the plugin installed and starts in the project of shop.txtar.
+local name = 'db'
+local obf = require('obf')
 
 ---@param what string
 ---@param holds fun(): any
@@ -12,7 +11,7 @@ local function await(what, holds)
     value = holds()
     return value and true or false
   end, 5)
-  assert(ok, 'still waiting for ' .. what .. ': ' .. vim.inspect(vim.diagnostic.get(0)))
+  assert(ok, 'still waiting for ' .. what .. ': ' .. vim.inspect({ obf.statusline(), vim.diagnostic.get(0), vim.api.nvim_buf_get_lines(0, 0, -1, false) }))
   return value
 end
 
@@ -51,6 +50,37 @@ local function act(at, title)
   end)
 end
 
+---Runs :Obf, and picks the entries that start so, one from each menu.
+---@param line string
+---@param ... string
+local function pick(line, ...)
+  local titles = { ... }
+  vim.ui.select = function(items, options, choose)
+    local title = table.remove(titles, 1)
+    choose(assert(vim.iter(items):find(function(item)
+      return vim.startswith(options.format_item(item), title)
+    end), 'no ' .. title .. ' in ' .. vim.inspect(items)))
+  end
+  vim.cmd('Obf ' .. line)
+  await('the menus of ' .. line, function()
+    return #titles == 0
+  end)
+end
+
+---@param pattern string
+local function page(pattern)
+  await('a page with ' .. pattern, function()
+    return vim.bo.filetype == 'markdown' and #vim.lsp.get_clients({ bufnr = 0 }) > 0 and vim.fn.search(pattern) > 0
+  end)
+end
+
+---@param text string
+local function status(text)
+  await(text, function()
+    return obf.statusline() == text
+  end)
+end
+
 ---Types text right after the first match of a pattern in the server's entry.
 ---@param pattern string
 ---@param text string
@@ -60,6 +90,11 @@ local function type_after(pattern, text)
   local row, col = unpack(vim.fn.searchpos(pattern, 'e'))
   vim.api.nvim_buf_set_text(0, row - 1, col, row - 1, col, { text })
 end
+
+-- No file is open, so the command has to start the server.
+assert(obf.statusline() == '')
+pick('', 'Trust this project')
+status('obf E1 1 to approve 1 to choose')
 
 vim.cmd.edit('.mcp.json')
 await('the server', function()
@@ -93,11 +128,45 @@ assert(reply.err and reply.err.data.code == 'stale_version', 'the old action is 
 assert(state() == 'needs-approval')
 
 act(changed, 'Review')
-await('the page', function()
-  return vim.bo.filetype == 'markdown' and #vim.lsp.get_clients({ bufnr = 0 }) > 0
-end)
-assert(vim.fn.search('+Command: .*--other') > 0, 'the page has no diff')
+page('+Command: .*--other')
 act({ lnum = 0, col = 0 }, 'Approve')
 await('the second approval', function()
   return state() == 'available'
+end)
+
+pick('import', 'Preview the import of all servers')
+page('db (claude-code')
+act({ lnum = 0, col = 0 }, 'Import `db`')
+await('the copy', function()
+  return vim.uv.fs_stat(vim.fs.normalize('~/.config/obf-sidecar/mcp.json'))
+end)
+
+pick('conflicts', "Choose OpenCode's command `release`")
+status('obf E1')
+pick('bind', '1 agent', 'Bind to `local`')
+page('Look for mistakes')
+vim.ui.input = function(_, answer)
+  answer('7')
+end
+pick('run', 'Run the command `fix-issue`')
+page('Fix issue 7')
+vim.cmd('Obf run release')
+page('Publish the release')
+
+vim.cmd('Obf safe-mode on')
+status('obf SAFE MODE E1 1 to approve')
+assert(state() == 'unavailable')
+pick('', 'Turn safe mode off')
+status('obf E1 1 to approve')
+assert(#vim.lsp.get_clients() == 1, 'pages have started another server')
+
+assert(vim.deep_equal(vim.fn.getcompletion('Obf re', 'cmdline'), { 'refresh', 'review', 'revoke' }))
+assert(vim.deep_equal(vim.fn.getcompletion('Obf safe-mode o', 'cmdline'), { 'off', 'on' }))
+vim.cmd.help('Obf')
+for _, word in ipairs(obf.complete('', 'Obf ')) do
+  assert(vim.fn.search('^:Obf ' .. word) > 0, 'the help lacks ' .. word)
+end
+vim.cmd.checkhealth('obf')
+await('the health report', function()
+  return vim.fn.search('OK obf-sidecar version') > 0 and vim.fn.search('café is ready') > 0
 end)
