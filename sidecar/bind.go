@@ -180,7 +180,7 @@ func (r *RequestReview) Markdown() string {
 	if len(r.Reviews) == 0 {
 		return out.String() + "None of them awaits approval.\n"
 	}
-	fmt.Fprintf(&out, "These %d await approval. To give it, open the code actions anywhere on this page.\n", len(r.Reviews))
+	fmt.Fprintf(&out, "Awaiting approval: %d. To give it, open the code actions anywhere on this page.\n", len(r.Reviews))
 	for _, d := range r.Reviews {
 		block(&out, "The "+d.Asset.Kind.Noun()+" "+redact.Quote(d.Asset.Name), strings.Join(slices.Concat(d.Sources, d.Notes), "\n")+"\n\n"+cmp.Or(d.Diff, d.Review))
 	}

@@ -28,6 +28,8 @@ type ImportPlan struct {
 	*imports.Plan
 	// Headline says what has happened, and what comes next.
 	Headline string `json:"headline"`
+	// Caveat is set where importing is approving.
+	Caveat string `json:"caveat,omitempty"`
 	// Decisions apply it, each bound to its fingerprint.
 	Decisions []Offer `json:"decisions"`
 }
@@ -52,6 +54,9 @@ var Import = Action[ImportArgs, *ImportPlan]{Name: "obf.import", strict: true, r
 		return nil, err
 	}
 	p := &ImportPlan{SchemaVersion: SchemaVersion, Plan: plan}
+	if plan.Kind == imports.Hooks {
+		p.Caveat = Caveat
+	}
 	if p.Headline = p.headline(); plan.Outcome == imports.Applied {
 		s.note(activity.Import, fmt.Sprintf("%s: %d imported", plan.Kind, len(plan.Selected())))
 		_, err = s.disk(ctx)
@@ -132,7 +137,7 @@ func (p *ImportPlan) Markdown() string {
 			block(&out, "The hooks of "+redact.Quote(c.Name), c.Review)
 		}
 	}
-	return out.String() + map[bool]string{true: "\n" + Caveat + "\n"}[p.Kind == imports.Hooks]
+	return strings.TrimSpace(out.String()+"\n"+p.Caveat) + "\n"
 }
 
 // Copies are what has been imported, or those that a command has just acted on.

@@ -97,6 +97,14 @@ func listing(snap *snapshot.Snapshot, wanted func(*snapshot.Item) bool) *Listing
 	return l
 }
 
+// SameListing reports whether two snapshots list the same assets, at the same places and in the same states.
+func SameListing(a, b *snapshot.Snapshot) bool {
+	return a == b || slices.EqualFunc(a.Items, b.Items, func(x, y *snapshot.Item) bool {
+		return x.ID == y.ID && x.At.Start == y.At.Start && x.Native == y.Native && x.State == y.State && slices.Equal(x.Reasons, y.Reasons) &&
+			a.Runtime(x).State == b.Runtime(y).State && (x.Origin == nil || a.Updatable(x) == b.Updatable(y))
+	})
+}
+
 func problems(snap *snapshot.Snapshot) []string {
 	var found []string
 	for _, p := range snap.Providers {

@@ -94,13 +94,11 @@ func (m *Menu) fill(s *Host, snap *snapshot.Snapshot, args MenuArgs) (actions []
 		r := requestOf(snap, it.Request())
 		m.Title, m.Empty, actions = r.Summary, r.Headline()+" Models are named in your settings, or imported with the configuration.", codeactions.Bind(snap, r.Request)
 	case "presets":
-		m.Title = "The preset is " + redact.Quote(s.Palette.Preset())
+		// A session that has made a call keeps its preset, so each choice begins another.
+		m.Title = "The preset is " + redact.Quote(s.Palette.Preset()) + ". A switch ends what this editor is running"
 		for _, p := range snap.Settings.Presets {
-			if p.Name != s.Palette.Preset() {
-				add(strings.TrimSpace(p.Description+" "+p.Fault), codeactions.Plain("Switch to "+redact.Quote(p.Name), "obf.setPreset", codeactions.Args{Preset: p.Name}))
-			}
+			add(strings.TrimSpace(p.Description+" "+p.Fault), codeactions.Plain("Switch to "+redact.Quote(p.Name), "obf.setPreset", codeactions.Args{Preset: p.Name, NewSession: true}))
 		}
-		add("This ends what runs in the present one.", codeactions.Plain("Begin a new session", "obf.setPreset", codeactions.Args{Preset: s.Palette.Preset(), NewSession: true}))
 	case "sources":
 		m.Title, m.Empty = "Sources", "No agent has a file here."
 		for _, source := range sources(snap).Sources {

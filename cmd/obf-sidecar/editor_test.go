@@ -34,6 +34,7 @@ type editor struct {
 	messages    []string
 	shown       []string // the paths of showDocument
 	activity    string
+	changes     int
 	answer      func() string // picks the action of a prompt; with "" it fails, as in Helix
 	texts       map[string]string
 }
@@ -179,6 +180,8 @@ func (e *editor) listen(in *bufio.Reader) {
 			e.diagnostics[pathOf(params.URI)] = params.Diagnostics
 		case "obf/status":
 			e.statuses = append(e.statuses, params.status)
+		case "obf/changed":
+			e.changes++
 		case "obf/activity":
 			e.activity += string(m.Params)
 		case "window/showMessage":

@@ -38,7 +38,7 @@ func (w *world) install(repo, editor string) {
 	w.Helper()
 	readme, err := os.ReadFile(filepath.Join(repo, "README.md"))
 	w.must(err)
-	line := regexp.MustCompile(`(?m)^mkdir .*editors/` + editor + `.*$`).Find(readme)
+	line := regexp.MustCompile(`(?m)^[a-z].* \"?editors/` + editor + `.*$`).Find(readme)
 	if line == nil {
 		w.Fatal("the README does not say how to set up " + editor)
 	}
@@ -60,7 +60,8 @@ func TestEmacs(t *testing.T) {
 		t.Skip("this Emacs is older than 29")
 	}
 	w.succeeds("git", "init", "--quiet") // Emacs asks git itself for the project
-	w.succeeds("emacs", "-Q", "--batch", "-L", filepath.Join(repo, "editors/emacs"), "-l", filepath.Join(repo, "cmd/obf-sidecar/testdata/editors/emacs.el"))
+	w.install(repo, "emacs")
+	w.succeeds("emacs", "--batch", "-f", "package-activate-all", "-l", filepath.Join(repo, "cmd/obf-sidecar/testdata/editors/emacs.el"))
 }
 
 // A screen is a program in tmux.
@@ -74,28 +75,56 @@ func (s screen) tmux(args ...string) string {
 	return s.succeeds("tmux", append([]string{"-u", "-S", s.socket, "-f", os.DevNull}, args...)...)
 }
 
-// see presses keys until the screen has a text. The editor does not tell when its server has answered.
-func (s screen) see(text string, keys ...string) {
+// until presses keys, again each second, until the screen is right. Helix does not tell when its server has answered.
+func (s screen) until(what string, right func(shown string) bool, keys ...string) {
 	s.Helper()
 	shown := ""
-	for try := range 2000 {
-		if try%100 == 0 && keys != nil {
+	for next, end := time.Now(), time.Now().Add(30*time.Second); time.Now().Before(end); {
+		if keys != nil && time.Now().After(next) {
 			s.tmux(append([]string{"send-keys"}, keys...)...)
+			next = time.Now().Add(time.Second)
 		}
-		if shown = s.tmux("capture-pane", "-p"); strings.Contains(shown, text) {
+		if shown = s.tmux("capture-pane", "-p", "-e"); right(shown) {
 			return
 		}
-		time.Sleep(10 * time.Millisecond)
 	}
-	s.Fatalf("no %q on the screen:\n%s", text, shown)
+	s.Fatalf("no %q on the screen:\n%s", what, colours.ReplaceAllString(shown, ""))
 }
 
-// act takes a code action, by its place in the menu.
+var (
+	colours  = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	selected = regexp.MustCompile(`[\[;]7m(?:` + colours.String() + `)* (\w[^\x1b\n]+)`)
+)
+
+func (s screen) see(text string, keys ...string) {
+	s.Helper()
+	s.until(text, func(shown string) bool { return strings.Contains(colours.ReplaceAllString(shown, ""), text) }, keys...)
+}
+
+// act takes the code action that starts with a title.
 func (s screen) act(title string) {
 	s.Helper()
-	s.see(title, "C-c", "Space", "a")
-	rows := strings.Split(s.tmux("capture-pane", "-p", "-e"), "\n")
-	_ = rows
+	row := ""
+	moved := func(shown string) bool {
+		before := row
+		if m := selected.FindStringSubmatch(shown); m != nil {
+			row = m[1]
+		}
+		return row != before
+	}
+	s.until("a menu", moved, "Space", "a")
+	for n := 0; !strings.HasPrefix(row, title); n++ {
+		if s.until(title, moved, "Down"); n > 40 {
+			s.Fatalf("the menu has no %q", title)
+		}
+	}
+	s.tmux("send-keys", "Enter")
+	s.until("the menu's end", func(shown string) bool { return !selected.MatchString(shown) })
+}
+
+func (s screen) db(state string) {
+	s.Helper()
+	s.until(state, func(string) bool { return string(s.asset("claude-code:db").State) == state })
 }
 
 func TestHelix(t *testing.T) {
@@ -107,7 +136,37 @@ func TestHelix(t *testing.T) {
 	s.tmux("new", "-d", "-x", "200", "-y", "50", "hx", ".mcp.json")
 	defer s.tmux("kill-server")
 	s.see("mcpServers")
-	s.see("needs a `type`", "g", "g", "]", "D")
-	s.see("Add the type", "Space", "a")
-	t.Log(s.tmux("capture-pane", "-p", "-e"))
+	s.see("needs a `type`", "]", "D")
+	s.act("Add the type")
+	s.see(`"type": "http"`)
+	s.see("written", ":w", "Enter")
+
+	s.see("3:7", ":o .mcp.json:3:7", "Enter")
+	s.act("Approve the server `db`")
+	s.db("available")
+	w.replace("ws/.mcp.json", "--read-only", "--write")
+	s.see("--write", ":reload", "Enter")
+	s.see("has changed", ":o .mcp.json:3:7", "Enter")
+	s.act("Review what has changed")
+	s.see("+++ now")
+	s.act("Approve")
+	s.db("available")
+
+	s.see("mcpServers", ":o .mcp.json:3:7", "Enter")
+	s.act("Import the server")
+	s.see("Candidates")
+	s.act("Import `db`")
+	s.see("Imported into")
+
+	s.see("mcpServers", ":o .mcp.json:3:7", "Enter")
+	s.act("Turn safe mode on")
+	s.db("unavailable")
+	s.act("More of obf-sidecar")
+	s.see("Choices")
+	s.act("Turn safe mode off")
+	s.db("available")
+	s.act("Switch the preset")
+	s.see("The preset is `coding`")
+	s.act("Switch to `minimal`")
+	s.see("The preset is `minimal`")
 }

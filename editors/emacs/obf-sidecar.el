@@ -5,7 +5,7 @@
 
 ;;; Commentary:
 
-;; Loading this file starts obf-sidecar for the files of Claude Code, Codex
+;; This package starts obf-sidecar for the files of Claude Code, Codex
 ;; and OpenCode.  Faults show in Flymake, and every decision is in
 ;; `eglot-code-actions'.
 ;;
@@ -18,14 +18,17 @@
 
 (defalias 'obf-sidecar--markdown-mode (if (fboundp 'markdown-mode) 'markdown-mode 'text-mode))
 
+;;;###autoload
 (define-derived-mode obf-sidecar-markdown-mode obf-sidecar--markdown-mode "Agent Markdown"
   "Edit an agent's Markdown, or read a page of obf-sidecar."
   (eglot-ensure))
 
+;;;###autoload
 (define-derived-mode obf-sidecar-json-mode js-json-mode "Agent JSON"
   "Edit an agent's JSON."
   (eglot-ensure))
 
+;;;###autoload
 (define-derived-mode obf-sidecar-toml-mode conf-toml-mode "Agent TOML"
   "Edit an agent's TOML."
   (eglot-ensure))
@@ -33,6 +36,7 @@
 (add-to-list 'eglot-server-programs
              '((obf-sidecar-markdown-mode obf-sidecar-json-mode obf-sidecar-toml-mode) "obf-sidecar" "serve"))
 
+;;;###autoload
 (let ((below (rx (or "/.claude" "/.codex" "/.opencode" "/.agents" "/.config/opencode" "/.config/obf-sidecar" "/obf-sidecar/pages")
                  "/" (* nonl))))
   (pcase-dolist (`(,mode ,names ,extension)

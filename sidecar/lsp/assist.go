@@ -101,7 +101,8 @@ func (s *server) Completion(ctx context.Context, params *protocol.CompletionPara
 func (s *server) CodeLens(ctx context.Context, params *protocol.CodeLensParams) (lenses []protocol.CodeLens, _ error) {
 	if offers := s.pageOffers(params.TextDocument.URI); offers != nil {
 		for _, offer := range offers[:min(len(offers), 4)] {
-			lenses = append(lenses, protocol.CodeLens{Command: command(offer.Title, offer.Intent)})
+			// Below the heading: above the first line, VS Code scrolls a lens out of sight.
+			lenses = append(lenses, protocol.CodeLens{Range: protocol.Range{Start: protocol.Position{Line: 2}, End: protocol.Position{Line: 2}}, Command: command(offer.Title, offer.Intent)})
 		}
 		return lenses, nil
 	}

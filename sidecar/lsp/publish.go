@@ -41,7 +41,8 @@ func (s *server) publish(f *folder, view *workspace.View) {
 	s.mu.Unlock()
 	s.sendDiagnostics()
 	s.sendStatus(f, sidecar.Summarize(f.config, view, findings))
-	if before != nil && before.Disk != view.Disk {
+	// A list scans anew, so a client that lists on this must not hear of a scan that has changed nothing.
+	if before != nil && !sidecar.SameListing(before.Disk, view.Disk) {
 		s.notify("obf/changed", map[string]any{"folder": f.uri})
 	}
 	for _, notice := range view.Notices {

@@ -125,7 +125,7 @@ func nextComma(f *File, offset int) int {
 }
 
 // InsertJSON adds the text of members at the start of a JSON object, each line
-// indented like their siblings.
+// indented like their siblings. An object on one line stays so if it can.
 func InsertJSON(object *Node, members string) Edit {
 	f := object.File
 	outer := indentAt(f, object.Start)
@@ -134,6 +134,8 @@ func InsertJSON(object *Node, members string) Edit {
 		closing = ","
 		if first := object.Items[0].KeyAt().Start; f.LineAt(first) != f.LineAt(object.Start) {
 			indent = indentAt(f, first)
+		} else if !strings.Contains(members, "\n") {
+			return Edit{f.At(first, first), members + ", "}
 		}
 	} else if strings.Contains(object.Text(), "\n") {
 		closing = ""

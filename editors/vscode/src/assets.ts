@@ -49,7 +49,7 @@ export class Row extends vscode.TreeItem {
 }
 
 /** Returns the rows of the only folder, or else a row for each. */
-export function byFolder(rows: (folder: string) => Promise<Row[]>): Row[] | Promise<Row[]> {
+export function byFolder(rows: (folder: string) => Row[] | Promise<Row[]>): Row[] | Promise<Row[]> {
   const folders = (vscode.workspace.workspaceFolders ?? []).filter((f) => f.uri.scheme === "file");
   if (folders.length === 1 && folders[0]) {
     return rows(folders[0].uri.toString());
@@ -58,10 +58,26 @@ export function byFolder(rows: (folder: string) => Promise<Row[]>): Row[] | Prom
 }
 
 export class AssetTree implements vscode.TreeDataProvider<Row> {
-  readonly onDidChangeTreeData: vscode.Event<void>;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private listings = new Map<string, Asset[]>();
+  private loads = 0;
 
-  constructor(private readonly server: Server) {
-    this.onDidChangeTreeData = server.changed.event;
+  constructor(private readonly server: Server) {}
+
+  /** Redraws only once all is here, and only if it differs: VS Code loses a click that comes during a redraw. */
+  async load(): Promise<void> {
+    const mine = ++this.loads;
+    const listings = new Map<string, Asset[]>();
+    for (const [folder, { counts }] of [...this.server.statuses]) {
+      if (counts) {
+        listings.set(folder, (await this.server.ask<{ assets: Asset[] }>("obf.list", { folder })).assets);
+      }
+    }
+    if (mine === this.loads && JSON.stringify([...listings]) !== JSON.stringify([...this.listings])) {
+      this.listings = listings;
+      this.changed.fire();
+    }
   }
 
   getTreeItem(row: Row): Row {
@@ -72,13 +88,9 @@ export class AssetTree implements vscode.TreeDataProvider<Row> {
     return row ? row.children?.() : byFolder((folder) => this.agents(folder));
   }
 
-  private async agents(folder: string): Promise<Row[]> {
-    const status = this.server.statuses.get(folder);
-    if (!status?.counts) {
-      return [];
-    }
-    const { assets } = await this.server.ask<{ assets: Asset[] }>("obf.list", { folder });
-    return status.agents.flatMap(({ ecosystem, title }) => {
+  private agents(folder: string): Row[] {
+    const assets = this.listings.get(folder) ?? [];
+    return (this.server.statuses.get(folder)?.agents ?? []).flatMap(({ ecosystem, title }) => {
       const own = assets.filter((a) => a.ecosystem === ecosystem);
       const id = `${folder} ${ecosystem}`;
       const ofKind = (kind: string): Row => {
@@ -86,7 +98,7 @@ export class AssetTree implements vscode.TreeDataProvider<Row> {
         const waiting = all.filter((a) => a.state === "needs-approval" || a.state === "conflict").length;
         const [name, icon] = kinds[kind] ?? ["Declarations", "symbol-misc"];
         const row = new Row(name, `${id} ${kind}`, folder).branch(icon, all.length <= 10, () => all.map((a) => leaf(folder, title, a)));
-        row.description = String(all.length) + (waiting > 0 ? `, ${String(waiting)} waiting` : "");
+        row.description = waiting > 0 ? `${String(waiting)} of ${String(all.length)} waiting` : String(all.length);
         return row;
       };
       return own.length === 0 ? [] : new Row(title, id, folder).branch(undefined, true, () => [...new Set(own.map((a) => a.kind))].map(ofKind));

@@ -48,7 +48,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     bar.item,
     running.changed.event(render),
     vscode.window.onDidChangeActiveTextEditor(render),
-    vscode.workspace.onDidChangeWorkspaceFolders(() => { running.changed.fire(); }),
+    vscode.workspace.onDidChangeWorkspaceFolders(({ removed }) => {
+      for (const { uri } of removed) {
+        running.statuses.delete(uri.toString());
+      }
+      running.changed.fire();
+    }),
     vscode.workspace.onDidChangeConfiguration((e) => {
       if (e.affectsConfiguration("obf-sidecar.path")) {
         void running.restart();
@@ -79,7 +84,8 @@ function offerDecisions(context: vscode.ExtensionContext, server: Server, bar: S
   const folder = (): string | undefined => bar.folder?.uri.toString();
   const ofRow = (row: Row): Args => ({ folder: row.folder, id: row.asset?.id });
   const command = (name: string, run: (row: Row) => unknown): vscode.Disposable => vscode.commands.registerCommand(`obf-sidecar.${name}`, (row: Row) => reported(() => run(row)));
-  const assets = vscode.window.createTreeView("obf-sidecar.assets", { treeDataProvider: new AssetTree(server), showCollapseAll: true });
+  const tree = new AssetTree(server);
+  const assets = vscode.window.createTreeView("obf-sidecar.assets", { treeDataProvider: tree, showCollapseAll: true });
   server.handle = async (intent) => { await flows.run(intent); };
 
   context.subscriptions.push(
@@ -97,6 +103,7 @@ function offerDecisions(context: vscode.ExtensionContext, server: Server, bar: S
 
     assets,
     server.changed.event(() => {
+      tree.load().catch(() => undefined); // the status bar says why the server is gone
       const value = [...server.statuses.values()].reduce((sum, { counts }) => sum + (counts ? counts.needsApproval + counts.conflicts : 0), 0);
       assets.badge = { value, tooltip: "Awaiting your decision" };
     }),

@@ -114,7 +114,7 @@ export class Flows {
     }
     // Importing hooks approves them, so their commands are read first.
     const text = chosen.map((c) => `── The hooks of ${inert(c.name)} ──\n${c.review ?? ""}`).join("\n");
-    await this.reviews.showText("hooks", text, [{ title: "Import", command: "obf.import", args: apply }]);
+    await this.reviews.showText("hooks", `${text}\n${plan.caveat ?? ""}\n`, [{ title: "Import", command: "obf.import", args: apply }]);
   }
 }
 

@@ -80,6 +80,7 @@ export interface ImportPlan {
   kind: string;
   outcome: "preview" | "applied" | "unchanged" | "stale";
   headline: string;
+  caveat?: string;
   fingerprint: string;
   candidates: Candidate[];
 }

@@ -35,7 +35,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
     const decisions = detail.decisions.map((d) => ({ ...d, args: { ...d.args, folder } }));
     const rival = detail.diff === undefined ? rivals[0] : undefined;
     const about = section("Good to know", [
-      `It is ${asset.state}.`,
+      ...(rival ? [`This is ${detail.agent}'s. The lines that show as removed are ${rival.agent}'s, in ${rival.asset.path}.`] : []),
       ...asset.reasons.map((r) => r.message),
       ...(detail.diff !== undefined && detail.approved === detail.review ? [detail.diff.trim()] : []),
       ...(detail.notes ?? []),
@@ -69,5 +69,5 @@ export class Reviews implements vscode.TextDocumentContentProvider {
 export const verbs = ["approve", "choose", "import", "reject", "revoke"];
 
 function section(heading: string, lines: string[]): string {
-  return lines.length === 0 ? "" : `\n── ${heading} ──\n${lines.map(inert).join("\n")}\n`;
+  return lines.length === 0 ? "" : `\n── ${heading} ──\n${lines.map((line) => `• ${inert(line)}\n`).join("")}`;
 }

@@ -54,6 +54,11 @@ export class Server {
   private create(): LanguageClient {
     const trusted = vscode.workspace.isTrusted;
     const diagnosticsOnly: Middleware = { provideCodeActions: () => [], provideCodeLenses: () => [], executeCommand: () => undefined };
+    const deciding: Middleware = {
+      executeCommand: (command, [args]) => this.handle({ command, args: (args ?? {}) as Args }),
+      provideCodeLenses: async (document, token, next) =>
+        (await next(document, token))?.map(({ range, command }) => new vscode.CodeLens(range, command && { ...command, title: label(command.title) })),
+    };
     const client = new LanguageClient(
       "obf-sidecar",
       { command: program(this.context), args: trusted ? ["serve"] : ["serve", "--read-only"], options: { cwd: homedir() } },
@@ -62,7 +67,7 @@ export class Server {
         documentSelector: [{ scheme: "file", pattern: "**/*.{md,mdc,json,jsonc,toml,rules}" }, { scheme: "file", pattern: "**/{.opencode,opencode}/**/*.{ts,js}" }],
         initializationOptions: { notices: true, confirms: true },
         outputChannel: this.log,
-        middleware: trusted ? { executeCommand: (command, [args]) => this.handle({ command, args: (args ?? {}) as Args }) } : diagnosticsOnly,
+        middleware: trusted ? deciding : diagnosticsOnly,
       },
     );
     client.onDidChangeState(({ newState }) => {

@@ -24,7 +24,7 @@ export class StatusBar {
     const status = folder && this.server.statuses.get(folder.uri.toString());
     const several = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
     const [parts, lines] = this.describe(status);
-    item.text = parts.join(" ");
+    item.text = parts.join("  ");
     item.tooltip = ["obf-sidecar" + (several && folder ? ": " + folder.name : ""), ...lines].map(inert).join("\n");
     item.accessibilityInformation = { label: item.tooltip.replaceAll("\n", ". ") };
     item.command = this.server.failure ? "obf-sidecar.showLog" : vscode.workspace.isTrusted ? "obf-sidecar.menu" : "workbench.trust.manage";

@@ -1,6 +1,7 @@
 ;;; emacs.el --- The journey in a real Emacs, started in the project of shop.txtar  -*- lexical-binding: t -*-
 
-(require 'obf-sidecar)
+(require 'cl-lib)
+(require 'eglot)
 
 (defun await (what holds)
   "Return the first value of HOLDS that is not nil, or fail for lack of WHAT."
@@ -21,10 +22,11 @@
 
 (defun act (title)
   "Take the code action at point that starts with TITLE, as a user would."
-  (let ((completing-read-function
-             (lambda (_prompt items &rest _)
-               (or (seq-find (lambda (item) (string-prefix-p title item)) (all-completions "" items))
-                   (error "No %s among %s" title (all-completions "" items))))))
+  (let ((last-nonmenu-event ?a) ; or Eglot takes it for a click
+        (completing-read-function
+         (lambda (_prompt items &rest _)
+           (or (car (all-completions title items))
+               (error "No %s among %s" title (all-completions "" items))))))
     (eglot-code-actions (point) (point) nil t)))
 
 (defun page (text)
@@ -46,7 +48,7 @@
 (save-buffer)
 (cl-assert (string-search "\"type\": \"http\"" (buffer-string)))
 
-(diagnostic "`db`")
+(diagnostic "node db.js")
 (act "Approve")
 (state "available")
 
@@ -55,7 +57,7 @@
 (save-buffer)
 (diagnostic "has changed")
 (act "Review")
-(page "+Command: node db.js --write")
+(page "node db.js --write")
 (act "Approve")
 (state "available")
 

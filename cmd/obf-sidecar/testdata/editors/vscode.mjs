@@ -57,9 +57,10 @@ async function untrusted() {
   await shot("untrusted");
   await palette("Workspaces: Manage Workspace Trust");
   await page.getByRole("button", { name: /^Trust( Ctrl|, keyboard|$)/ }).first().click();
-  await status(/1 error\. .*approval$/);
+  await status(/1 error\. .*conflict$/);
   await page.keyboard.press("Escape");
   await palette("View: Close All Editors");
+  await palette("View: Toggle Panel Visibility");
 }
 
 async function decide() {
@@ -78,6 +79,7 @@ async function decide() {
   await page.keyboard.press("Control+s");
   await status(/obf-sidecar\. 2 await approval/);
 
+  await row("Assets", /^docs.*needs approval/).waitFor();
   await inline(/^db/, "Approve…");
   await see(".monaco-dialog-box", "node db.js --read-only");
   await shot("approve");
@@ -99,6 +101,7 @@ async function decide() {
   await palette("obf-sidecar: Settle a Conflict");
   await pick("Choose OpenCode's");
   await status(/obf-sidecar\. 1 awaits approval$/);
+  await row("Assets", /^release.*disabled/).waitFor();
   await inline(/^migrate/, "Disable");
   await inline(/^migrate.*disabled/, "Enable");
   await row("Assets", /^migrate$/).waitFor();
@@ -140,6 +143,7 @@ async function use() {
   await page.keyboard.press("Enter");
   await see(".tab.active", "search.md");
   await palette("Notifications: Clear All Notifications");
+  await palette("obf-sidecar: Show Activity");
   await page.locator(".pane-header", { hasText: "Assets" }).getByRole("heading").click();
   await row("Activity", /^AGENTS.md:/).click();
   await see(".tab.active", "AGENTS.md");
@@ -148,7 +152,7 @@ async function use() {
   await shot("activity");
 
   await palette("obf-sidecar: Switch the Preset");
-  await pick("minimal");
+  await pick("Switch to ‘minimal’");
   await see(".notification-toast", "The preset is `minimal`");
 
   await palette("MCP: List Servers");
@@ -180,8 +184,7 @@ async function severalFolders() {
   await page.getByRole("button", { name: /Yes, I trust/ }).click();
   await status(/my café\. 1 awaits/);
   await palette("obf-sidecar: Focus on Assets View");
-  await page.getByRole("tree", { name: "Assets" }).focus();
-  await page.keyboard.press("End");
+  await row("Assets", "my café").click();
   await row("Assets", "$(bug) post").click();
   await status(/blog\. Safe mode is on/);
   await palette("obf-sidecar: Find an Asset");
@@ -201,6 +204,7 @@ try {
   assert(!fs.existsSync(path.join(process.env.HOME, "planted-ran")));
 } catch (error) {
   await shot("failure");
+  process.stderr.write(await page.locator("body").ariaSnapshot());
   throw error;
 } finally {
   await browser.close();

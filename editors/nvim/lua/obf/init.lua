@@ -145,7 +145,7 @@ local subcommands = {
   connect = { topic = 'connect' },
   explain = { command = 'obf.explain', args = function(rest) return { path = rest } end },
   import = { topic = 'imports', command = 'obf.import', args = function(rest) return { kind = rest } end, words = { 'config', 'hooks', 'mcp' } },
-  preset = { topic = 'presets', command = 'obf.setPreset', args = function(rest) return { preset = rest } end },
+  preset = { topic = 'presets', command = 'obf.setPreset', args = function(rest) return { preset = rest, newSession = true } end },
   refresh = { command = 'obf.refresh' },
   review = { topic = 'waiting', command = 'obf.review', args = function(rest) return { id = rest } end },
   revoke = { topic = 'approved' },
