@@ -51,7 +51,8 @@ func (s *Service) Bind(ctx context.Context, text, to string, fence Fence) (view 
 		return nil, "", fault.New(fault.NotFound, "Nothing is bound, because %v.", err)
 	}
 	view, err = s.write(ctx, func(state *decision.State, next uint64) error {
-		for _, r := range []*decision.Records{state.In(s.scope(fence)), state.In(s.Env.Project)} {
+		for _, scope := range slices.Compact([]string{s.scope(fence), s.Env.Project}) {
+			r := state.In(scope)
 			if b := r.Bindings[request]; b != nil {
 				if err := fence.check(b.Revision); err != nil {
 					return err
