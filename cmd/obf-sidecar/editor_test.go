@@ -124,9 +124,15 @@ func pathOf(uri string) string {
 
 // spawn starts a server, and says nothing to it.
 func (w *world) spawn(flags ...string) *editor {
-	e := &editor{world: w, process: w.command(binary, append([]string{"serve"}, flags...)...), changed: make(chan struct{}),
+	return w.attach(w.command(binary, append([]string{"serve"}, flags...)...))
+}
+
+func (w *world) attach(server *exec.Cmd) *editor {
+	e := &editor{world: w, process: server, changed: make(chan struct{}),
 		replies: map[int]*message{}, diagnostics: map[string][]diagnostic{}, texts: map[string]string{}}
-	e.process.Stderr = os.Stderr
+	if server.Path == binary {
+		server.Stderr = os.Stderr
+	}
 	var err error
 	e.stdin, err = e.process.StdinPipe()
 	w.must(err)

@@ -28,6 +28,10 @@ func TestMain(m *testing.M) {
 		mockServer(os.Args[2])
 		return
 	}
+	if len(os.Args) > 2 && os.Args[1] == "relay" {
+		relay(os.Args[2])
+		return
+	}
 	dir, err := os.MkdirTemp("", "obf-sidecar-test-")
 	if err != nil {
 		panic(err)
@@ -41,7 +45,7 @@ func TestMain(m *testing.M) {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}
 	code := m.Run()
-	if err := os.RemoveAll(dir); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), drawChart()); err != nil {
 		panic(err)
 	}
 	os.Exit(code)
@@ -115,8 +119,7 @@ func (w *world) path(name string) string {
 
 // shown returns the real file behind a path that the program has printed.
 func (w *world) shown(path string) string {
-	env, err := place.New(w.cwd, w.env)
-	w.must(err)
+	env := w.place()
 	return place.Real(env.Expand(env.Root, path))
 }
 
