@@ -40,7 +40,25 @@ func Run(snap *snapshot.Snapshot, detailed func(realPath string) bool) map[strin
 	for _, check := range checks {
 		check(p)
 	}
-	byFile := map[string]finding.List{}
+	return p.byFile()
+}
+
+// Glance returns the findings of one file from a partial snapshot. Those that depend on other files are taken from before.
+func Glance(partial *snapshot.Snapshot, realPath string, before finding.List) finding.List {
+	p := &pass{Snapshot: partial, detailed: func(string) bool { return true }}
+	p.List = slices.DeleteFunc(slices.Clone(before), func(f *finding.Finding) bool { return f.Local })
+	for _, provider := range partial.Providers {
+		for _, f := range provider.Findings {
+			if provider.Present && f.Local && f.At.File.Real == realPath {
+				p.List = append(p.List, f)
+			}
+		}
+	}
+	return p.byFile()[realPath]
+}
+
+func (p *pass) byFile() map[string]finding.List {
+	byFile, detailed := map[string]finding.List{}, p.detailed
 	for _, f := range p.List {
 		path := f.At.File.Real
 		if f.Severity > finding.Warning && !detailed(path) {

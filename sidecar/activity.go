@@ -26,17 +26,11 @@ type ActivityPage struct {
 
 // Activity reads the logs of every process.
 var Activity = Action[ActivityArgs, *ActivityPage]{Name: "obf.activity", run: func(_ context.Context, s *Host, args ActivityArgs) (*ActivityPage, error) {
-	nodes := activity.NewReader(s.Env).Poll()
-	for i, n := range nodes {
-		if n.Key == args.Before {
-			nodes = nodes[:i]
-			break
-		}
-	}
 	if args.Limit <= 0 {
 		args.Limit = 200
 	}
-	return &ActivityPage{SchemaVersion, nodes[max(len(nodes)-args.Limit, 0):], len(nodes) > args.Limit}, nil
+	nodes, more := activity.NewReader(s.Env).Poll(args.Limit, args.Before)
+	return &ActivityPage{SchemaVersion, nodes, more}, nil
 }}
 
 // Line spells a node for people.

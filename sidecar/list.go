@@ -131,7 +131,7 @@ var List = Action[ListArgs, *Listing]{Name: "obf.list", run: func(ctx context.Co
 	if args.Kind != "" && !slices.Contains(asset.Kinds, args.Kind) {
 		return nil, fault.New(fault.InvalidRequest, "There is no kind %s. The kinds are %v.", redact.Quote(string(args.Kind)), asset.Kinds)
 	}
-	view, err := s.Complete(ctx)
+	view, err := s.Shown(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func sources(snap *snapshot.Snapshot) *SourceListing {
 
 // Sources lists the sources.
 var Sources = Action[None, *SourceListing]{Name: "obf.sources", run: func(ctx context.Context, s *Host, _ None) (*SourceListing, error) {
-	view, err := s.Complete(ctx)
+	view, err := s.Shown(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -33,8 +33,8 @@ func FollowActivity(ctx context.Context, env *place.Env, changed func([]activity
 			return
 		case <-wake:
 		}
-		if nodes := reader.Poll(); len(nodes) > 0 {
-			changed(nodes[max(len(nodes)-maxTold, 0):])
+		if nodes, _ := reader.Poll(maxTold, ""); len(nodes) > 0 {
+			changed(nodes)
 		}
 	}
 }

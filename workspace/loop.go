@@ -61,6 +61,9 @@ func newLoop(ctx context.Context, s *Service) *loop {
 
 func (l *loop) run(ctx context.Context) {
 	alarm := time.NewTimer(time.Hour)
+	if l.Glance != nil {
+		l.awaitFile(ctx)
+	}
 	for {
 		changed, nested := false, false
 		select {
@@ -86,6 +89,14 @@ func (l *loop) run(ctx context.Context) {
 func (l *loop) round(ctx context.Context, changed, nested bool) {
 	w, overlays := l.take()
 	l.overlays, l.waiters = overlays, append(l.waiters, w.waiters...)
+	w.disk = w.disk || w.shown && l.watcher != nil && !l.watcher.Calm()
+	if w.disk || w.own || slices.ContainsFunc(w.paths, l.ownReads.Affected) {
+		l.loadOwn()
+		changed = true
+	}
+	if l.Glance != nil && (l.view == nil || !w.disk && len(w.paths) == 0) {
+		l.glance(w.edited)
+	}
 	if l.again = l.again || w.walk || slices.ContainsFunc(w.paths, l.movesNested); l.again && !l.walking {
 		l.walk(ctx)
 	}
@@ -98,10 +109,6 @@ func (l *loop) round(ctx context.Context, changed, nested bool) {
 			}
 			p.request(discovery.Request{Fresh: fresh, Overlays: overlays, Nested: l.nested}, l.events())
 		}
-	}
-	if w.disk || w.own || slices.ContainsFunc(w.paths, l.ownReads.Affected) {
-		l.loadOwn()
-		changed = true
 	}
 	l.collect(ctx, asked, w.exact)
 	for _, p := range l.providers {

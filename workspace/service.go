@@ -25,6 +25,8 @@ type Config struct {
 	// Publish, if set, makes the service follow the disk. It gets each view, in
 	// order, and the loop waits for it.
 	Publish func(*View)
+	// Glance, if set, gets the findings of an open file ahead of Publish, on the same goroutine.
+	Glance func(*Glance)
 	// Notices says that a person reads what is published.
 	Notices bool
 	// Patience is how long one adapter can hold up the others, and Grace how long
@@ -75,6 +77,7 @@ func (s *Service) Mount(from *settings.Settings, name string) (*settings.Preset,
 // work is what the next round has to do.
 type work struct {
 	disk    bool     // anything on disk may have changed
+	shown   bool     // likewise, if the watcher has seen an event since the last scan
 	own     bool     // the sidecar's own files may have
 	walk    bool     // look for nested files again
 	paths   []string // these may have changed
@@ -140,6 +143,11 @@ func (s *Service) Current(ctx context.Context) (*View, error) {
 func (s *Service) Complete(ctx context.Context) (*View, error) {
 	// A command's service has only just read everything.
 	return s.await(ctx, true, func(w *work) { w.disk, w.exact = w.disk || s.Publish != nil, true })
+}
+
+// Shown is Complete for what is only displayed. Where the disk is watched, it scans only if there has been an event.
+func (s *Service) Shown(ctx context.Context) (*View, error) {
+	return s.await(ctx, true, func(w *work) { w.shown, w.exact = true, true })
 }
 
 // Refresh is Complete, and looks for nested files again.

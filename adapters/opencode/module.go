@@ -15,6 +15,8 @@ import (
 	"obf-sidecar/workspace/redact"
 )
 
+const maxExports = 1024
+
 // A module is a JavaScript or TypeScript file, parsed and never run.
 type module struct {
 	unit    *discovery.Unit
@@ -58,6 +60,11 @@ func parseModule(u *discovery.Unit, effect string) *module {
 	}
 	for _, statement := range tree.List {
 		m.statement(statement)
+	}
+	if len(m.exports)+len(m.reexports) > maxExports {
+		u.Refs = nil
+		u.Findings.Warn("limit-exceeded", f.Top(), "obf-sidecar reads nothing from it.").Because("This file has more than the limit of %d exports.", maxExports)
+		return nil
 	}
 	js.Walk(m, tree)
 	// Code that asks whether it runs in Bun has another way too.
@@ -163,7 +170,7 @@ func declare(into map[string]js.IExpr, statement js.INode) []string {
 }
 
 func (m *module) refer(quoted []byte) {
-	if len(quoted) > 2 {
+	if len(quoted) > 2 && len(m.unit.Refs) <= discovery.MaxRefs {
 		target := string(quoted[1 : len(quoted)-1])
 		m.unit.Refs = append(m.unit.Refs, discovery.Ref{At: m.find(target, `"`+target+`"`, "'"+target+"'"), Target: target})
 	}

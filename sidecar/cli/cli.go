@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -54,6 +55,7 @@ func Main(parts sidecar.Parts) int {
 	a := &app{Parts: parts, printer: newPrinter(os.Stdout), hangUp: func() {}}
 	// A scan makes much garbage and keeps little, so collecting it less often is cheap.
 	debug.SetGCPercent(300)
+	debug.SetMemoryLimit(200 << 20) // soft: near it, that no longer holds
 	root := a.root()
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -234,6 +236,11 @@ func (a *app) serve() *cobra.Command {
 				return err
 			}
 			a.format = "text" // stdout is the protocol's
+			// It stays up for days, so after the rush of its start, memory counts for more than time.
+			time.AfterFunc(500*time.Millisecond, func() {
+				debug.SetGCPercent(75)
+				debug.FreeOSMemory()
+			})
 			return lsp.Serve(cmd.Context(), os.Stdin, os.Stdout, lsp.Options{Parts: a.Parts, Env: env, ReadOnly: readOnly})
 		},
 	}

@@ -53,6 +53,24 @@ func (s *server) publish(f *folder, view *workspace.View) {
 	}
 }
 
+// glance runs on a service's loop too, and a publish always follows it.
+func (s *server) glance(f *folder, g *workspace.Glance) {
+	select {
+	case <-s.ready:
+	default:
+		return
+	}
+	s.mu.Lock()
+	if f.findings == nil {
+		f.findings = map[string]finding.List{}
+	}
+	for _, path := range g.Paths {
+		f.findings[path] = diagnostics.Glance(g.Partial, path, f.findings[path])
+	}
+	s.mu.Unlock()
+	s.sendDiagnostics()
+}
+
 // sendDiagnostics tells the client of the files whose diagnostics have changed.
 func (s *server) sendDiagnostics() {
 	s.sending.Lock()

@@ -196,6 +196,7 @@ func (s *server) addFolder(u uri.URI) *folder {
 	f := &folder{uri: u, config: s.Config(env)}
 	if f.config.ReadOnly = s.ReadOnly; !s.options.Headless {
 		f.config.Notices, f.palette = true, &sidecar.Palette{}
+		f.config.Glance = func(g *workspace.Glance) { s.glance(f, g) }
 		f.config.Publish = func(view *workspace.View) { s.publish(f, view) }
 	}
 	var ctx context.Context

@@ -1,19 +1,10 @@
 package activity
 
 import (
-	"bytes"
 	"cmp"
-	"io"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-
-	"obf-sidecar/workspace/place"
 )
 
 // A Node is one call, run of a server, or the like. Its key holds from its start to its end.
@@ -82,46 +73,6 @@ func shown(nodes map[string]*Node) []Node {
 		return cmp.Or(cmp.Compare(a.Started, b.Started), strings.Compare(a.Session, b.Session), a.first-b.first)
 	})
 	return list
-}
-
-// A Reader follows the logs of a project. It is not safe for concurrent use.
-type Reader struct {
-	fold    Fold
-	dir     string
-	offsets map[string]int64
-}
-
-// NewReader returns a reader that has read nothing.
-func NewReader(env *place.Env) *Reader { return &Reader{dir: Dir(env), offsets: map[string]int64{}} }
-
-// Poll reads what is new, and returns the nodes that have changed. A line that is not whole yet is left for later.
-func (r *Reader) Poll() []Node {
-	var events []Event
-	entries, _ := os.ReadDir(r.dir) // absent until the first event
-	for _, entry := range entries {
-		offset := r.offsets[entry.Name()]
-		if info, err := entry.Info(); err != nil || info.Size() <= offset || !info.Mode().IsRegular() {
-			continue
-		}
-		f, err := os.Open(filepath.Join(r.dir, entry.Name()))
-		if err != nil {
-			continue // pruned just now
-		}
-		text, _ := io.ReadAll(io.NewSectionReader(f, offset, 2*maxFile)) // what was read is used
-		f.Close()
-		text = text[:bytes.LastIndexByte(text, '\n')+1]
-		r.offsets[entry.Name()] += int64(len(text))
-		for line := range bytes.Lines(text) {
-			var e Event
-			if json.Unmarshal(line, &e) == nil {
-				events = append(events, e)
-			}
-		}
-	}
-	changed := r.fold.Add(events...)
-	// An ended node gets no more events, and an editor reads on for days.
-	maps.DeleteFunc(r.fold.nodes, func(_ string, n *Node) bool { return n.State != "running" })
-	return settled(changed)
 }
 
 // settled marks the nodes that will never end, because their process is gone.

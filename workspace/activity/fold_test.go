@@ -67,11 +67,11 @@ func TestAReaderWaitsForAWholeLineAndKeepsOnlyWhatRuns(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(Dir(env), "torn.jsonl"), []byte(`{"session":"1","seq":1,"tit`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got := reader.Poll(); len(got) != 2 || len(reader.fold.nodes) != 1 {
+	if got, _ := reader.Poll(10, ""); len(got) != 2 || len(reader.fold.nodes) != 1 {
 		t.Fatalf("got %v, and %d are kept", got, len(reader.fold.nodes))
 	}
 	long.End(nil)
-	if got := reader.Poll(); len(got) != 1 || got[0].Title != "db" || got[0].State != "done" || len(reader.fold.nodes) != 0 {
+	if got, _ := reader.Poll(10, ""); len(got) != 1 || got[0].Title != "db" || got[0].State != "done" || len(reader.fold.nodes) != 0 {
 		t.Fatalf("got %v, and %d are kept", got, len(reader.fold.nodes))
 	}
 }

@@ -19,6 +19,8 @@ const (
 // State is the whole store. One that has been loaded is not changed again.
 type State struct {
 	Format int `json:"format"`
+	// Key marks the key of its versions. Under another, every asset would seem to have changed.
+	Key string `json:"key,omitempty"`
 	// Revision counts the writes of decisions. Each record keeps the value at which it last changed.
 	Revision   uint64              `json:"revision"`
 	Everywhere *Records            `json:"everywhere,omitzero"`

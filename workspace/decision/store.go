@@ -3,6 +3,7 @@ package decision
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -62,6 +63,8 @@ func (s *Store) Load() (*State, error) {
 		err = errors.New("it is damaged")
 	} else if key, _, keyErr := document.Read(s.keyPath(), 1024); keyErr == nil && len(key) != keyLength {
 		err = errors.New("its key is damaged")
+	} else if state.Key != "" && state.Key != mark(key) {
+		err = fmt.Errorf("the key that it was written with, %s, is lost", s.env.Display(s.keyPath()))
 	}
 	if err != nil {
 		e := fault.New(fault.StoreUnavailable, "Nothing counts as approved, because the decision store %s is not usable: %v. `obf-sidecar reset-store` sets it aside and starts anew.", s.env.Display(s.Path()), err)
@@ -70,6 +73,9 @@ func (s *Store) Load() (*State, error) {
 	}
 	return state, nil
 }
+
+// mark names a key, and gives nothing of it away.
+func mark(key string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(key))) }
 
 // whole reports whether no record is a JSON null.
 func (s *State) whole() bool {
@@ -88,6 +94,9 @@ func (s *Store) Update(ctx context.Context, change func(state *State, next uint6
 		}
 		if err := change(state, state.Revision+1); err != nil {
 			return err
+		}
+		if key, _, err := document.Read(s.keyPath(), 1024); err == nil {
+			state.Key = mark(key)
 		}
 		text, err := json.Marshal(state, json.Deterministic(true), jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
 		if err != nil {

@@ -33,6 +33,7 @@ func (s *Scan) cover(a *asset.Asset, launches []asset.Launch) {
 	if len(launches) == 0 {
 		return
 	}
+	a.Looked = slices.Clip(a.Looked) // the reader's copy of the asset shares it
 	c := &coverage{Scan: s, asset: a, sums: map[string]asset.Sum{}, seen: map[string]bool{}}
 	for _, l := range launches {
 		dir := place.Join(s.Env.Cwd, l.Dir)
@@ -183,7 +184,7 @@ func (c *coverage) source(path string) {
 		c.file(u.File.Path)
 		c.file(place.Join(path, u.Root.Get("main").Str()))
 	}
-	c.asset.Looked = append(slices.Clip(c.asset.Looked), path)
+	c.asset.Looked = append(c.asset.Looked, path)
 	names, _ := c.List(path) // a folder that we cannot list, the interpreter cannot either
 	for _, name := range names {
 		if name == "index.js" || name == "index.ts" || name == "__main__.py" || strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
@@ -195,7 +196,7 @@ func (c *coverage) source(path string) {
 // file covers one file, if it is the project's.
 func (c *coverage) file(path string) bool {
 	e := c.Stat(path)
-	c.asset.Looked = append(slices.Clip(c.asset.Looked), path)
+	c.asset.Looked = append(c.asset.Looked, path)
 	switch {
 	case !e.IsFile():
 		return false

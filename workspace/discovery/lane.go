@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -62,12 +63,41 @@ func (l *Lane) Request(r Request) {
 	l.pending = &r
 	if !l.running {
 		l.running = true
-		go func() {
-			for r := l.next(); r != nil; r = l.next() {
-				l.deliver(l.serve(r))
-			}
-		}()
+		go l.work()
 	}
+}
+
+func (l *Lane) work() {
+	for r := l.next(); r != nil; r = l.next() {
+		l.deliver(l.serve(r))
+	}
+}
+
+// Glance scans as if some files were the only definitions, so only its Local findings hold.
+// What it parses is kept for the next scan. A lane that is busy answers nil.
+func (l *Lane) Glance(realPaths []string, overlays document.Overlays) <-chan *Report {
+	reply := make(chan *Report, 1)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.running {
+		reply <- nil
+		return reply
+	}
+	l.running = true
+	go func() {
+		if l.fs == nil {
+			l.forget()
+		}
+		focus := slices.Clone(realPaths)
+		for _, u := range cmp.Or(l.disk, &Report{}).Units {
+			if u.File.Path != u.File.Real && slices.Contains(realPaths, u.File.Real) {
+				focus = append(focus, u.File.Path)
+			}
+		}
+		reply <- l.scan(l.fsFor(overlays), overlays, nil, focus)
+		l.work()
+	}()
+	return reply
 }
 
 func (l *Lane) next() *Request {
@@ -78,56 +108,69 @@ func (l *Lane) next() *Request {
 	return r
 }
 
+// forget begins a new look at the disk. Files that prove unchanged are not parsed again.
+func (l *Lane) forget() {
+	l.fs, l.draft, l.disk = NewFS(), nil, nil
+	l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: l.cache.unsaved, shown: map[string][2]string{}, imports: l.cache.imports}
+	if l.cache.imports == nil {
+		l.cache.imports, l.cache.unsaved = map[importKey]*Import{}, map[unitKey]*Unit{}
+	}
+}
+
 func (l *Lane) serve(r *Request) Result {
 	if r.Fresh || l.fs == nil {
-		l.fs, l.draft, l.disk = NewFS(), nil, nil
-		l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: map[unitKey]*Unit{}, shown: map[string][2]string{}, imports: l.cache.imports}
-		if l.cache.imports == nil {
-			l.cache.imports = map[importKey]*Import{}
-		}
+		l.forget()
 	}
 	if l.disk == nil || !slices.Equal(l.nested, r.Nested) {
 		l.nested = r.Nested
-		l.disk = l.scan(l.fs, nil, r.Last)
+		l.disk = l.scan(l.fs, nil, r.Last, nil)
 	}
 	result := Result{Lane: l, Seq: r.Seq, Disk: l.disk, Edit: l.disk}
 	maps.DeleteFunc(l.cache.unsaved, func(_ unitKey, u *Unit) bool {
 		_, open := r.Overlays[u.File.Real]
 		return !open
 	})
-	reads, matters := l.fs.Reads(), false
-	var unsaved []string
-	for _, path := range slices.Sorted(maps.Keys(r.Overlays)) {
-		if reads.Has(path) {
-			matters = true
-		} else if reads.Expects(path) && !l.fs.Stat(path).Exists() {
-			unsaved = append(unsaved, path)
-		}
-	}
-	switch {
-	case unsaved != nil:
-		// A file that was never saved changes what folders hold.
-		if l.draft == nil || !slices.Equal(l.draft.unsaved, unsaved) {
-			l.draft = NewFS()
-			l.draft.unsaved = unsaved
-		}
-		result.Edit = l.scan(l.draft, r.Overlays, nil)
-	case matters:
-		result.Edit = l.scan(l.fs, r.Overlays, nil)
+	if fs := l.fsFor(r.Overlays); fs != l.fs || slices.ContainsFunc(slices.Collect(maps.Keys(r.Overlays)), l.fs.Reads().Has) {
+		result.Edit = l.scan(fs, r.Overlays, nil, nil)
 	}
 	result.Reads = l.fs.Reads()
 	return result
 }
 
-func (l *Lane) scan(fs *FS, overlays document.Overlays, last *Report) (report *Report) {
-	s := &Scan{FS: fs, Report: &Report{Adapter: l.Adapter}, Env: l.env, Nested: l.nested, cache: &l.cache, overlays: overlays, taken: map[*Unit]bool{}, loaded: map[string]bool{}, roots: map[string]bool{}}
+// fsFor returns the disk as an editor has it: a file that was never saved changes what folders hold.
+func (l *Lane) fsFor(overlays document.Overlays) *FS {
+	var unsaved []string
+	for _, path := range slices.Sorted(maps.Keys(overlays)) {
+		if reads := l.fs.Reads(); !reads.Has(path) && (l.disk == nil || reads.Expects(path)) && !l.fs.Stat(path).Exists() {
+			unsaved = append(unsaved, path)
+		}
+	}
+	if unsaved == nil {
+		return l.fs
+	}
+	if l.draft == nil || !slices.Equal(l.draft.unsaved, unsaved) {
+		l.draft = NewFS()
+		l.draft.unsaved = unsaved
+	}
+	return l.draft
+}
+
+func (l *Lane) scan(fs *FS, overlays document.Overlays, last *Report, focus []string) (report *Report) {
+	s := &Scan{FS: fs, Report: &Report{Adapter: l.Adapter}, Env: l.env, Nested: l.nested, cache: &l.cache, overlays: overlays, focus: focus, roots: map[string]bool{}}
+	size := 0
+	if l.disk != nil && focus == nil {
+		size = len(l.disk.Units)
+	}
+	s.taken, s.loaded = make(map[*Unit]bool, size), make(map[string]bool, size)
 	defer func() {
 		if v := recover(); v != nil {
 			report = &Report{Adapter: l.Adapter, Present: true, Failure: fmt.Sprintf("its scan failed with an internal error: %v", v)}
 		}
 	}()
 	l.Adapter.Load(s)
-	s.finish()
-	s.keep(last)
+	if focus == nil {
+		s.finish()
+		s.keep(last)
+	}
 	return s.Report
 }

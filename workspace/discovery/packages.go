@@ -21,7 +21,7 @@ import (
 const (
 	maxModule      = 8 << 20
 	maxModules     = 8192
-	maxModuleDepth = 8192 // minified code has many brackets in strings, which are counted too
+	maxModuleDepth = 2048 // minified code has long statements
 )
 
 // An Import is what a specifier that is no path leads to.
@@ -157,22 +157,6 @@ func LoaderOf(path string) api.Loader {
 		return api.LoaderText
 	}
 	return api.LoaderJSX
-}
-
-// TooDeep returns where code is nested past a limit, or -1. It guards esbuild, whose memory grows fast with nesting.
-func TooDeep(text string, limit int) int {
-	depth := 0
-	for i := range len(text) {
-		switch text[i] {
-		case '(', '[', '{':
-			if depth++; depth > limit {
-				return i
-			}
-		case ')', ']', '}':
-			depth = max(depth-1, 0)
-		}
-	}
-	return -1
 }
 
 // OnPath reports whether a child would find a program.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"obf-sidecar/workspace/asset"
@@ -23,6 +24,9 @@ const (
 
 	maxHeld = 64 << 20 // all the text that one provider keeps
 )
+
+// MaxRefs bounds the files that one file names.
+const MaxRefs = 1024
 
 // A Reader turns one file into what it alone can say. Parse must depend on
 // nothing but the file and the Env, because its result is kept for as long as
@@ -106,7 +110,7 @@ func (s *Scan) Peek(path string, reader *Reader) *Unit {
 	key := unitKey{path, reader}
 	if text, unsaved := s.overlays[e.Real]; unsaved {
 		u := s.cache.unsaved[key]
-		if u == nil || *u.overlay != text {
+		if u == nil || *u.overlay != text || u.File.Real != e.Real {
 			u = &Unit{File: document.NewFile(path, e.Real, text), overlay: &text}
 			if int64(len(text)) > reader.Limit {
 				u.File.Text, u.Err = text[:reader.Limit], &document.TooLargeError{Size: int64(len(text)), Limit: reader.Limit}
@@ -179,6 +183,10 @@ func (s *Scan) parse(u *Unit, reader *Reader) {
 	if u.Err == nil || isLarge && reader.Prose {
 		reader.Parse(u, s.Env)
 	}
+	if len(u.Refs) > MaxRefs {
+		u.Findings.Warn("limit-exceeded", u.Refs[MaxRefs].At, "obf-sidecar follows none from here on.").Because("This file names more than the limit of %d other files.", MaxRefs)
+		u.Refs = slices.Clone(u.Refs[:MaxRefs])
+	}
 	if u.Err != nil {
 		// What was found in part of a file proves nothing.
 		u.Findings, u.Refs, u.Fatal = nil, nil, false
@@ -201,6 +209,9 @@ func (s *Scan) parse(u *Unit, reader *Reader) {
 				a.Set(asset.Invalid, "file-too-large", s.Adapter.Title+" skips a file of this size.")
 			}
 		}
+	}
+	for _, f := range u.Findings {
+		f.Local = true
 	}
 	if reader.Brief {
 		u.File.Forget(u.lastOffset())

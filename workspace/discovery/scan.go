@@ -103,6 +103,7 @@ type Scan struct {
 
 	cache    *cache
 	overlays document.Overlays
+	focus    []string // if set, the only definitions that a search finds
 	taken    map[*Unit]bool
 	loaded   map[string]bool // the real paths of those units
 	roots    map[string]bool // the folders that were searched for definitions

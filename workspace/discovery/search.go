@@ -62,9 +62,11 @@ func (s *Scan) Find(root string, search Search) []Found {
 	s.roots[root] = s.roots[root] || search.pattern == ""
 	key := searchKey{root, search}
 	result, known := s.searches[key]
-	if !known {
+	if !known || s.focus != nil {
 		result = &searched{Search: search}
 		s.descend(result, root, "", nil)
+	}
+	if s.focus == nil {
 		s.searches[key] = result
 	}
 	s.Findings = append(s.Findings, result.findings...)
@@ -109,6 +111,21 @@ func (s *Scan) descend(r *searched, dir, rel string, above []string) {
 			r.found = append(r.found, Found{p, rel + name})
 		}
 	}
+}
+
+// List returns the names in a folder, or in a glance only those that lead to its files.
+func (s *Scan) List(dir string) (names []string, err error) {
+	if s.focus == nil {
+		return s.FS.List(dir)
+	}
+	for _, path := range s.focus {
+		if rest, ok := strings.CutPrefix(path, child(dir, "")); ok {
+			name, _, _ := strings.Cut(rest, string(filepath.Separator))
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 func (s *Scan) stop(r *searched, at, limit string) {

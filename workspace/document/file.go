@@ -67,10 +67,18 @@ func (f *File) At(start, end int) Location { return Location{f, Span{start, end}
 
 // LineAt returns the line that holds offset, without its line end.
 func (f *File) LineAt(offset int) Location {
-	start := max(strings.LastIndexAny(f.Text[:offset], "\r\n")+1, f.start())
+	// Looking around is quicker than an index, unless the line is long and is asked for often.
+	const near = 512
+	offset = max(offset, f.start())
+	from, to := max(offset-near, 0), min(offset+near, len(f.Text))
+	before, after := strings.LastIndexAny(f.Text[from:offset], "\r\n"), strings.IndexAny(f.Text[offset:to], "\r\n")
+	if (before >= 0 || from == 0) && after >= 0 {
+		return f.At(max(from+before+1, f.start()), offset+after)
+	}
+	line, start := f.lineOf(offset)
 	end := len(f.Text)
-	if n := strings.IndexAny(f.Text[start:], "\r\n"); n >= 0 {
-		end = start + n
+	if line+1 < len(f.lines) {
+		end = start + len(strings.TrimRight(f.Text[start:f.lines[line+1]], "\r\n"))
 	}
 	return f.At(start, end)
 }
@@ -96,7 +104,7 @@ func (f *File) Newline() string {
 // before the file is shared.
 func (f *File) Forget(offset int) {
 	if n := strings.IndexByte(f.Text[offset:], '\n'); n >= 0 {
-		f.Text = strings.Clone(f.Text[:offset+n+1])
+		f.Text, f.index, f.lines = strings.Clone(f.Text[:offset+n+1]), sync.Once{}, nil
 	}
 }
 

@@ -163,9 +163,6 @@ func unquoteJSON(quoted string) string {
 // no tree, only its first error or extra.
 func PickJSON(f *File, paths ...[]string) *Tree {
 	t := &Tree{}
-	if t.scanJSON(f, Span{f.start(), len(f.Text)}) || t.Err != nil || len(t.Extras) > 0 {
-		return t
-	}
 	dec := jsontext.NewDecoder(strings.NewReader(f.Text[f.start():]),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	root, err := t.pick(f, dec, paths)
@@ -174,6 +171,9 @@ func PickJSON(f *File, paths ...[]string) *Tree {
 			t.Root = root
 			return t
 		}
+	}
+	if t = (&Tree{}); t.scanJSON(f, Span{f.start(), len(f.Text)}) || t.Err != nil || len(t.Extras) > 0 {
+		return t
 	}
 	offset := f.start() + int(dec.InputOffset())
 	offset = len(f.Text) - len(strings.TrimLeft(f.Text[offset:], " \t\r\n"))
@@ -187,7 +187,11 @@ func (t *Tree) pick(f *File, dec *jsontext.Decoder, paths [][]string) (*Node, er
 		if err != nil {
 			return nil, err
 		}
-		return parseJSON(f, Span{offset() - len(raw), offset()}).Root, nil
+		part := parseJSON(f, Span{offset() - len(raw), offset()})
+		if part.Err != nil {
+			return nil, errors.New(part.Err.Message)
+		}
+		return part.Root, nil
 	}
 	if _, err := dec.ReadToken(); err != nil {
 		return nil, err

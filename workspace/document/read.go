@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"unsafe"
 )
 
 // ErrNotRegular is returned for a folder, pipe, socket or device.
@@ -41,7 +42,7 @@ const headSize = 16 << 10
 func Read(path string, limit int64) (string, fs.FileInfo, error) {
 	var buf bytes.Buffer
 	info, err := ReadInto(&buf, path, limit)
-	return buf.String(), info, err
+	return unsafe.String(unsafe.SliceData(buf.Bytes()), buf.Len()), info, err // nothing else has the buffer
 }
 
 // ReadInto is Read into an empty buffer, for a caller that reads many files.

@@ -131,11 +131,15 @@ func (m Mismatch) repair(f *finding.Finding) {
 // ReportKeys adds findings for the keys of n that agent does not read. Unless
 // the table is complete, an unknown key is reported only if it is a near miss.
 func (t Table) ReportKeys(l *finding.List, agent string, n *document.Node, complete bool) {
+	unknown := 0
 	for _, m := range n.Members() {
 		var f *finding.Finding
 		known, instead := t.Find(m.Key), ""
 		switch {
 		case known == nil:
+			if unknown++; unknown > 1000 { // far more than a file's findings can show
+				continue
+			}
 			near, respelt := Nearest(m.Key, t.Names())
 			if near == "" && !complete {
 				continue

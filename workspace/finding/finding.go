@@ -35,8 +35,10 @@ type Finding struct {
 	Message string // names the agent and the consequence
 	Related []Related
 	Fixes   []Fix
-	Faded   bool   // the text at At has no effect
-	Asset   string // the id of the asset that awaits a decision
+	Faded   bool // the text at At has no effect
+	// Local says that it follows from its file alone.
+	Local bool
+	Asset string // the id of the asset that awaits a decision
 	// Private goes on after Message in an editor only, because it shows a command.
 	Private string
 }

@@ -177,7 +177,7 @@ func (r *Review) Line() string {
 		} else {
 			parts = append(parts, f.Label+": `"+f.Value+"`")
 		}
-		if strings.Contains(f.Value, "`") {
+		if strings.Contains(f.Value, "`") || i > 100 {
 			return ""
 		}
 	}

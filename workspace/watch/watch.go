@@ -31,6 +31,7 @@ type Watcher struct {
 	changed func(paths []string)
 	wake    chan struct{}
 	events  atomic.Uint64
+	calm    atomic.Bool
 
 	mu    sync.Mutex
 	reads []*discovery.ReadSet
@@ -62,6 +63,9 @@ func (w *Watcher) Follow(reads []*discovery.ReadSet, quiet time.Duration) {
 // since a scan began, that scan may have seen a save half done.
 func (w *Watcher) Events() uint64 { return w.events.Load() }
 
+// Calm reports whether every folder is watched, and all that has happened in them has been reported.
+func (w *Watcher) Calm() bool { return w.calm.Load() && len(w.wake) == 0 }
+
 func (w *Watcher) current() ([]*discovery.ReadSet, time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -83,7 +87,9 @@ func (w *Watcher) run(ctx context.Context) {
 	var began time.Time
 	flush := time.NewTimer(time.Hour)
 	flush.Stop()
+	polling := err != nil
 	note := func(path string) {
+		w.calm.Store(false)
 		if len(burst) == 0 {
 			began = time.Now()
 		}
@@ -99,11 +105,12 @@ func (w *Watcher) run(ctx context.Context) {
 			if notifier == nil {
 				continue
 			}
-			added, failed := w.rewatch(notifier, watched)
-			if added {
+			w.calm.Store(false)
+			var added bool
+			if added, polling = w.rewatch(notifier, watched); added {
 				note("") // something may have changed between the scan and the watch
 			}
-			if poll.Stop(); failed {
+			if poll.Stop(); polling {
 				poll.Reset(pollEach)
 			}
 		case e := <-events:
@@ -132,6 +139,7 @@ func (w *Watcher) run(ctx context.Context) {
 			}
 			clear(burst)
 		}
+		w.calm.Store(len(burst) == 0 && len(watched) > 0 && !polling)
 	}
 }
 

@@ -245,6 +245,10 @@ func Invisible(u *discovery.Unit, agent string) {
 		if last := runs[len(runs)-1].At; harmful < 0 && (tag || reorders || last.End-last.Start >= 12) {
 			harmful = len(runs) - 1
 		}
+		if len(runs) == 4096 { // the fix can be taken again for the rest
+			harmful = max(harmful, 0)
+			break
+		}
 	}
 	if len(runs) == 0 {
 		return

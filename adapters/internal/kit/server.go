@@ -105,13 +105,19 @@ func (d *Dialect) CheckServer(s *discovery.Scan, entry *document.Node, def *asse
 	operands := shell.Direct(words).Operands()
 	// A shell expands what the agent leaves alone.
 	viaShell := slices.ContainsFunc(operands, func(op shell.Operand) bool { return op.Role == shell.Inline }) || slices.Contains(words, "/c")
+	declared, sources := map[string]bool{}, map[string]bool{}
+	for _, v := range def.Env {
+		declared[v.Name] = true
+	}
+	for _, op := range operands {
+		sources[op.Text] = sources[op.Text] || op.Role == shell.Source
+	}
 	for i, v := range def.Command {
 		d.checkValue(s, entry, v, func(name string) bool {
 			// Proxies such as mcp-remote fill in their arguments from their own environment.
-			return viaShell || i > 0 && slices.ContainsFunc(def.Env, func(e asset.Variable) bool { return e.Name == name })
+			return viaShell || i > 0 && declared[name]
 		})
-		runs := i == 0 || slices.ContainsFunc(operands, func(op shell.Operand) bool { return op.Role == shell.Source && op.Text == words[i] })
-		checkTilde(s, v, runs)
+		checkTilde(s, v, i == 0 || sources[words[i]])
 	}
 	checkTilde(s, def.Dir, true)
 	for _, v := range slices.Concat(def.Env, def.Headers, []asset.Variable{{Value: def.URL}, {Value: def.Dir}}) {
