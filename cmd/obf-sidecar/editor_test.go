@@ -30,6 +30,7 @@ type editor struct {
 	next        int
 	replies     map[int]*message
 	diagnostics map[string][]diagnostic // by path
+	history     map[string][][]diagnostic
 	statuses    []status
 	messages    []string
 	shown       []string // the paths of showDocument
@@ -129,7 +130,7 @@ func (w *world) spawn(flags ...string) *editor {
 
 func (w *world) attach(server *exec.Cmd) *editor {
 	e := &editor{world: w, process: server, changed: make(chan struct{}),
-		replies: map[int]*message{}, diagnostics: map[string][]diagnostic{}, texts: map[string]string{}}
+		replies: map[int]*message{}, diagnostics: map[string][]diagnostic{}, history: map[string][][]diagnostic{}, texts: map[string]string{}}
 	if server.Path == binary {
 		server.Stderr = os.Stderr
 	}
@@ -184,6 +185,7 @@ func (e *editor) listen(in *bufio.Reader) {
 			e.replies[*m.ID] = m
 		case "textDocument/publishDiagnostics":
 			e.diagnostics[pathOf(params.URI)] = params.Diagnostics
+			e.history[pathOf(params.URI)] = append(e.history[pathOf(params.URI)], params.Diagnostics)
 		case "obf/status":
 			e.statuses = append(e.statuses, params.status)
 		case "obf/changed":

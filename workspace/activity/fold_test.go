@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"obf-sidecar/workspace/place"
 )
@@ -73,5 +74,36 @@ func TestAReaderWaitsForAWholeLineAndKeepsOnlyWhatRuns(t *testing.T) {
 	long.End(nil)
 	if got, _ := reader.Poll(10, ""); len(got) != 1 || got[0].Title != "db" || got[0].State != "done" || len(reader.fold.nodes) != 0 {
 		t.Fatalf("got %v, and %d are kept", got, len(reader.fold.nodes))
+	}
+}
+
+func TestOldLogsAreReadOnlyWhenTheyMatter(t *testing.T) {
+	env, err := place.New(t.TempDir(), []string{"HOME=" + t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	old := NewLog(env)
+	defer old.Close()
+	running := old.Start(Call, "old")
+	long := time.Now().Add(-time.Hour)
+	if err := os.Chtimes(old.file.Name(), long, long); err != nil {
+		t.Fatal(err)
+	}
+	recent := NewLog(env)
+	defer recent.Close()
+	for _, title := range []string{"a", "b", "c"} {
+		recent.Start(Call, title).End(nil)
+	}
+	reader := NewReader(env)
+	nodes, more := reader.Poll(2, "")
+	if len(nodes) != 2 || nodes[1].Title != "c" || !more || len(reader.offsets) != 1 {
+		t.Fatal(nodes, more, reader.offsets)
+	}
+	if earlier, more := NewReader(env).Poll(2, nodes[0].Key); len(earlier) != 2 || earlier[0].Title != "old" || more {
+		t.Error(earlier, more)
+	}
+	running.End(nil)
+	if nodes, _ := reader.Poll(2, ""); len(nodes) != 1 || nodes[0].Title != "old" || nodes[0].State != "done" {
+		t.Error(nodes)
 	}
 }
