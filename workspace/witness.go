@@ -10,6 +10,7 @@ import (
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/settings"
 )
 
@@ -32,17 +33,21 @@ func (s *Service) Routes(ctx context.Context) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	w = &witness{paths: s.deciding(view)}
-	for _, path := range w.paths {
-		info, _ := os.Stat(path) // whatever the error, the scan finds nothing there either
-		w.infos = append(w.infos, info)
+	deciding, absent := s.deciding(view), map[string]bool{}
+	w = &witness{}
+	for _, path := range deciding {
+		// Nothing can appear in a folder that is absent before that folder does.
+		if absent[path] = true; !slices.ContainsFunc(place.Chain("", filepath.Dir(path)), func(dir string) bool { return absent[dir] }) {
+			info, _ := os.Stat(path) // whatever the error, the scan finds nothing there either
+			w.paths, w.infos, absent[path] = append(w.paths, path), append(w.infos, info), info == nil
+		}
 	}
 	start := time.Now()
 	if w.view, err = s.await(ctx, false, func(w *work) { w.disk, w.exact = true, true }); err != nil {
 		return nil, err
 	}
 	young := slices.ContainsFunc(w.infos, func(info os.FileInfo) bool { return info != nil && !discovery.Settled(info, start) })
-	if !young && len(w.view.Disk.Stale) == 0 && slices.Equal(w.paths, s.deciding(w.view)) {
+	if !young && len(w.view.Disk.Stale) == 0 && slices.Equal(deciding, s.deciding(w.view)) {
 		s.witness.Store(w)
 	}
 	return w.view, nil

@@ -87,12 +87,16 @@ func (s *Session) route(ctx context.Context, server string) (route, error) {
 	if err != nil {
 		return route{}, err
 	}
-	for _, r := range s.routes(view.Disk) {
+	return s.routeIn(view.Disk, server)
+}
+
+func (s *Session) routeIn(snap *snapshot.Snapshot, server string) (route, error) {
+	for _, r := range s.routes(snap) {
 		if called(r.item, server) {
 			return r, nil
 		}
 	}
-	return route{}, s.refusal(view.Disk, asset.KindServer, server)
+	return route{}, s.refusal(snap, asset.KindServer, server)
 }
 
 // serverTools returns the tools of the servers, under their public names. It asks for their catalogs side by side.
@@ -194,7 +198,13 @@ func (s *Session) resolve(ctx context.Context, name string) (address, error) {
 func (s *Session) callServer(ctx context.Context, a address, c Call) ([]byte, error) {
 	var r route
 	allowed := func() error {
-		now, err := s.route(ctx, a.server)
+		var now route
+		var err error
+		if c.looked != nil && r.Version == "" {
+			now, err = s.routeIn(c.looked, a.server)
+		} else {
+			now, err = s.route(ctx, a.server)
+		}
 		switch {
 		case err != nil:
 			return err

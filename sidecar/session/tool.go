@@ -40,6 +40,9 @@ type Call struct {
 	Relay func(params jsontext.Value)
 	// ByHand says that a person makes it, who has no list of tools to fetch again.
 	ByHand bool
+
+	// looked is the disk as it was after the call came, if the call has waited for nothing since.
+	looked *snapshot.Snapshot
 }
 
 // Call returns a result in MCP's shape, or a refusal.
@@ -63,6 +66,9 @@ func (s *Session) Call(ctx context.Context, c Call) (result []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
+	s.mu.Lock()
+	_, listed := s.names[c.Name] // or else a server may have to start to tell
+	s.mu.Unlock()
 	t, err := s.target(ctx, view.Disk, c.Name)
 	if err != nil {
 		return nil, err
@@ -70,6 +76,9 @@ func (s *Session) Call(ctx context.Context, c Call) (result []byte, err error) {
 		return s.hooked(ctx, view.Disk, t, c)
 	} else if err := s.clear(ctx, t.access, c); err != nil {
 		return nil, err
+	}
+	if listed && t.access == asset.Allow {
+		c.looked = view.Disk
 	}
 	return t.call(ctx, c)
 }
