@@ -31,8 +31,14 @@ func (p Parts) Config(env *place.Env) workspace.Config {
 	return workspace.Config{Env: env, Adapters: p.Adapters, Owners: p.Owners}
 }
 
+// version is set by the linker when the packages are built.
+var version string
+
 // Version returns the version of this build.
 func Version() string {
+	if version != "" {
+		return version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -58,6 +58,9 @@ func Scanning(c workspace.Config) *Summary {
 func Summarize(c workspace.Config, view *workspace.View, findings map[string]finding.List) *Summary {
 	s, snap := Scanning(c), view.Disk
 	s.Revision, s.SafeMode, s.Trusted, s.Problems = snap.Decisions.Revision, snap.SafeMode, snap.Trusted, problems(snap)
+	if view.Polling {
+		s.Problems = append(s.Problems, "The system allows no more file watches, so a change shows only after up to 2 s. On Linux, raise fs.inotify.max_user_watches and max_user_instances.")
+	}
 	if !view.Scanning {
 		s.Phase = "ready"
 	}

@@ -117,7 +117,7 @@ func (l *loop) round(ctx context.Context, changed, nested bool) {
 	if changed || len(asked) > 0 || len(w.edited) > 0 {
 		l.resolve(ctx)
 	} else if l.Publish != nil && len(w.paths) > 0 {
-		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning, reads: l.view.reads}) // a file was opened
+		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning, Polling: l.view.Polling, reads: l.view.reads}) // a file was opened
 	}
 	l.waiters = slices.DeleteFunc(l.waiters, func(w waiter) bool {
 		if w.nested && l.walking {
@@ -214,7 +214,7 @@ func (l *loop) resolve(ctx context.Context) {
 	l.mu.Lock()
 	in.WalkCut = l.walkCut
 	l.mu.Unlock()
-	view, edit, reads := &View{Scanning: l.walking}, in, []*discovery.ReadSet{l.ownReads}
+	view, edit, reads := &View{Scanning: l.walking, Polling: l.watcher != nil && l.watcher.Polling()}, in, []*discovery.ReadSet{l.ownReads}
 	for _, p := range l.providers {
 		fault := p.failure
 		if waited := in.Now.Sub(p.since); p.busy() && waited >= l.Grace {

@@ -40,7 +40,9 @@ type View struct {
 	Disk, Edit *snapshot.Snapshot
 	// Scanning says that an adapter or the search for nested files has not answered yet.
 	Scanning bool
-	Notices  []Notice
+	// Polling says that the system allows no more watches.
+	Polling bool
+	Notices []Notice
 
 	reads []*discovery.ReadSet
 }

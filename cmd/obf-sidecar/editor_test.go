@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -161,7 +162,7 @@ func (w *world) editor(flags ...string) *editor {
 }
 
 func (e *editor) initialize(folder string) {
-	e.call("initialize", object{"capabilities": object{}, "workspaceFolders": []object{{"uri": folder, "name": "ws"}}}, nil)
+	e.call("initialize", object{"capabilities": object{"textDocument": object{"codeAction": object{"disabledSupport": true}}}, "workspaceFolders": []object{{"uri": folder, "name": "ws"}}}, nil)
 	e.notify("initialized", object{})
 }
 
@@ -182,7 +183,7 @@ func (e *editor) listen(in *bufio.Reader) {
 		e.mu.Lock()
 		switch m.Method {
 		case "":
-			e.replies[*m.ID] = m
+			e.replies[*cmp.Or(m.ID, new(-1))] = m
 		case "textDocument/publishDiagnostics":
 			e.diagnostics[pathOf(params.URI)] = params.Diagnostics
 			e.history[pathOf(params.URI)] = append(e.history[pathOf(params.URI)], params.Diagnostics)

@@ -66,7 +66,7 @@ func FuzzFile(f *testing.F) {
 		w.TB = t
 		name := fuzzed[int(kind)%len(fuzzed)]
 		path := w.path(name)
-		defer os.Remove(path)
+		defer func() { w.must(os.Remove(path)) }()
 		scan := func(text string) (*snapshot.Snapshot, finding.List) {
 			w.write(name, text)
 			ctx, stop := context.WithCancel(t.Context())

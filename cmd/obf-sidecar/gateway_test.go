@@ -227,7 +227,7 @@ tool_timeout_sec = 1
 	w.decide("approve", "db")
 	c := w.gateway()
 	w.has(c.request("tools/list", object{}), "db__echo", "-db__env", "-db__odd")
-	w.has(c.call("db__env", hello), `"isError":true`, "-HOME=")
+	c.unknown("db__env")
 	w.has(c.call("db__wait", hello), "did not answer within 1s")
 	w.has(w.read("home/folder"), w.path("ws/sub"))
 }

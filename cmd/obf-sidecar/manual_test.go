@@ -2,6 +2,7 @@ package main
 
 import (
 	"flag"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 
 	"obf-sidecar/diagnostics"
 	"obf-sidecar/sidecar"
+	"obf-sidecar/workspace/field"
+	"obf-sidecar/workspace/settings"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated documentation")
@@ -103,12 +106,90 @@ func TestDiagnosticsPageIsCurrent(t *testing.T) {
 		page += "| [" + code + "](#" + code + ") | " + entry.Summary + " |\n"
 		entries += "\n" + entry.Markdown("##")
 	}
+	wantPage(t, path, page+entries)
+}
+
+func wantPage(t *testing.T, path, text string) {
+	t.Helper()
 	if *update {
-		if err := os.WriteFile(path, []byte(page+entries), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if have, err := os.ReadFile(path); err != nil || string(have) != page+entries {
+	if have, err := os.ReadFile(path); err != nil || string(have) != text {
 		t.Errorf("%s is out of date; run this test with -update (%v)", path, err)
 	}
+}
+
+const generatedMark = "<!-- Generated from here on: go test ./cmd/obf-sidecar -run Page -update -->\n"
+
+// wantEnd is wantPage for a page that starts with text of its own.
+func wantEnd(t *testing.T, path, text string) {
+	t.Helper()
+	have, _ := os.ReadFile(path) // wantPage reports that
+	start, _, _ := strings.Cut(string(have), generatedMark)
+	wantPage(t, path, start+generatedMark+text)
+}
+
+func TestSettingsPageIsCurrent(t *testing.T) {
+	var l sidecar.SettingsListing
+	emptyWorld(t, "ws").decode(&l, "settings", "describe")
+	defaults := map[string]string{}
+	for _, ns := range l.Namespaces {
+		for _, s := range ns.Settings {
+			if s.Value != nil {
+				defaults[s.Path] = fmt.Sprint(s.Value)
+			}
+		}
+	}
+	table := "\n| Setting | Takes | Default | Means |\n|---|---|---|---|\n"
+	var add func(path string, of *field.Type, doc string)
+	add = func(path string, of *field.Type, doc string) {
+		item, _ := of.Child("")
+		if of.Fields == nil {
+			table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", path[1:], of, defaults[path[1:]], doc)
+		}
+		// The tables below policy repeat its keys.
+		if of.Fields == nil && item != nil && !strings.HasPrefix(path, ".policy.") {
+			of, path = item, path+".N"
+		}
+		for _, f := range of.Fields {
+			add(path+"."+f.Name, f.Type, f.Doc)
+		}
+	}
+	add("", settings.Schema, "")
+	wantEnd(t, "../../docs/settings.md", table)
+}
+
+func TestCommandsPageIsCurrent(t *testing.T) {
+	w := emptyWorld(t, "ws")
+	table := "\n| Command | Does | Flags |\n|---|---|---|\n"
+	var add func(words ...string)
+	add = func(words ...string) {
+		// The shell's completion is the one list of commands and flags that the binary gives as data.
+		complete := func(start string) (found [][]string) {
+			for line := range strings.Lines(w.ok(slices.Concat([]string{"__complete"}, words, []string{start})...)) {
+				if name, summary, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok && name != "help" && name != "completion" {
+					found = append(found, []string{name, summary})
+				}
+			}
+			return found
+		}
+		for _, command := range complete("") {
+			help := w.ok(append(slices.Clone(words), command[0], "--help")...)
+			own, _, _ := strings.Cut(help, "Global Flags:")
+			_, own, _ = strings.Cut(own, "Flags:")
+			var flags []string
+			for _, m := range regexp.MustCompile(`(?m)^ +(--[a-z-]+(?: [A-Za-z]+)?)`).FindAllStringSubmatch(own, -1) {
+				flags = append(flags, "`"+m[1]+"`")
+			}
+			usage := strings.TrimSuffix(regexp.MustCompile(`Usage:\n  obf-sidecar (.*)`).FindStringSubmatch(help)[1], " [flags]")
+			table += "| `" + strings.ReplaceAll(usage, "|", `\|`) + "` | " + command[1] + " | " + strings.Join(flags, " ") + " |\n"
+			if strings.Contains(help, "Available Commands:") {
+				add(append(slices.Clone(words), command[0])...)
+			}
+		}
+	}
+	add()
+	wantEnd(t, "../../docs/commands.md", table)
 }

@@ -33,7 +33,10 @@ type reply struct {
 	ID             any
 	Method         string
 	Params, Result json.RawMessage
-	Error          *struct{ Message string }
+	Error          *struct {
+		Code    int
+		Message string
+	}
 }
 
 func (w *world) gateway(flags ...string) *client {

@@ -354,7 +354,7 @@ func TestAnAgentLeadsAGateway(t *testing.T) {
 	w.has(c.greeting+c.request("tools/list", object{}), "Be helpful.", `"read"`, `"write"`, `"db__echo"`, `-"shell"`, `-"db__env"`, `-"search"`)
 	w.has(c.call("instructions", object{}), "Be helpful.")
 	w.has(c.call("read", object{"path": ".mcp.json"}), "mcpServers")
-	w.has(c.call("shell", object{"command": "true"})+c.call("db__env", object{}), "policy_denied", "-HOME=")
+	w.has(c.call("shell", object{"command": "true"})+c.unknown("db__env"), "policy_denied", "-HOME=")
 	c.answers(yes)
 	w.has(c.call("write", object{"path": "a.txt", "content": "a"}), "Done.")
 	w.ok("revoke", "helper")

@@ -41,7 +41,7 @@ func TestTheArchiveWorksAlone(t *testing.T) {
 	w.has(w.succeeds("sh", "-c", `cd "$0" && sha256sum -c SHA256SUMS`, filepath.Dir(built)), ".tar.gz: OK", ".vsix: OK")
 	w.has(w.succeeds("tar", "-xvf", built+".tar.gz", "-C", w.home), "editors/nvim/plugin/obf.lua", "docs/editors.md")
 	program := filepath.Join(w.home, filepath.Base(built), "obf-sidecar")
-	w.has(w.succeeds(program, "--version"), "obf-sidecar version ")
+	w.has(w.succeeds(program, "--version"), "obf-sidecar version v")
 	out, _ := w.command(program, "check").Output() // it exits 1
 	w.has(string(out), "[field-missing]")
 }

@@ -28,6 +28,9 @@ var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 // A Link is a connection over lines of JSON. Unlike the SDK's, it skips a line
 // that is no message, and leaves parameters and results byte for byte.
 type Link struct {
+	// Serves makes it answer such a line with an error, as a server must.
+	Serves bool
+
 	in    *bufio.Reader
 	close func()
 
@@ -59,7 +62,27 @@ func (l *Link) Read(context.Context) (jsonrpc.Message, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if l.Serves && len(bytes.TrimSpace(line)) > 0 {
+			l.refuse(line)
+		}
 	}
+}
+
+func (l *Link) refuse(line []byte) {
+	var frame struct {
+		ID jsontext.Value `json:"id"`
+	}
+	_ = json.Unmarshal(line, &frame, Lenient) // the id may come before the fault
+	if kind := frame.ID.Kind(); kind != '"' && kind != '0' {
+		frame.ID = jsontext.Value("null")
+	}
+	code, message := jsonrpc.CodeInvalidRequest, "this is no JSON-RPC message"
+	if !jsontext.Value(line).IsValid(Lenient) {
+		code, message = jsonrpc.CodeParseError, "this is not JSON, or is nested too deeply"
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, _ = fmt.Fprintf(l.out, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", frame.ID, code, message) // the next read tells if the peer is gone
 }
 
 func decode(line []byte) jsonrpc.Message {

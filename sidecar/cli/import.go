@@ -52,7 +52,7 @@ func (a *app) importOf(kind imports.Kind, what string) *cobra.Command {
 	case imports.Servers:
 		flags.StringVar(&args.NativeID, "native-id", "", "the `NAME` of the one candidate's copy")
 	case imports.Config:
-		flags.StringVar((*string)(&args.Scope), "scope", "", "`user` or project; by default each field keeps its own")
+		flags.StringVar((*string)(&args.Scope), "scope", "", "the `SCOPE`, user or project; by default each field keeps its own")
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		p, err := call(cmd, a, sidecar.Import, args)

@@ -124,8 +124,8 @@ func (a *app) search() *cobra.Command {
 			return args, nil
 		}, func(p *sidecar.Passages) { a.verbatim(p.String()) }),
 	}
-	cmd.Flags().StringVar(&args.Path, "path", "", "only this folder or file, from the project's root")
-	cmd.Flags().StringVar(&args.Glob, "glob", "", "only the files that match")
+	cmd.Flags().StringVar(&args.Path, "path", "", "only this `PATH`, from the project's root")
+	cmd.Flags().StringVar(&args.Glob, "glob", "", "only the files that match `GLOB`")
 	cmd.Flags().BoolVar(&args.Regex, "regex", false, "take the question as a regular expression")
 	cmd.Flags().StringVar(&args.Preset, "preset", "", "with the settings of the preset `NAME`")
 	return interruptible(cmd)

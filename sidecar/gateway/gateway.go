@@ -72,7 +72,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, config workspace.Co
 	}
 	g.session.SetCaller(g.caller)
 	ended := make(chan error, 1)
-	g.tap = &mcp.Tap{Connection: ledger{mcp.NewLink(in, out, func() {}), g}, Take: g.take, Ended: func(err error) {
+	link := mcp.NewLink(in, out, func() {})
+	link.Serves = true
+	g.tap = &mcp.Tap{Connection: ledger{link, g}, Take: g.take, Ended: func(err error) {
 		g.finish() // before the SDK hears of the end, and drops what it has
 		ended <- err
 	}}

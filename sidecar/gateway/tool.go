@@ -142,7 +142,11 @@ func (g *gateway) call(ctx context.Context, raw []byte) ([]byte, error) {
 	}
 	// As a result, a refusal reaches the model, which can tell the user.
 	refusal := fault.From(err)
+	_, unknown := errors.AsType[session.NoSuchTool](err)
 	data, err := sidecar.Marshal(refusal)
+	if unknown {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Detail, Data: data}
+	}
 	return mcp.Text(refusal.Detail, "isError", "true", "_meta", string(mcp.Object("obf/error", string(data)))), err
 }
 

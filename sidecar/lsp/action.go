@@ -16,8 +16,14 @@ import (
 
 func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
 	out := []protocol.CommandOrCodeAction{}
+	// An editor that asks by itself for some kinds is about to apply them unseen, as on a save,
+	// and a repository's settings can make it do so.
+	only := params.Context.Only
+	if len(only) > 0 && params.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic {
+		return out, nil
+	}
 	add := func(action *protocol.CodeAction) {
-		if only := params.Context.Only; len(only) == 0 || slices.Contains(only, *action.Kind) {
+		if len(only) == 0 || slices.Contains(only, *action.Kind) || slices.Contains(only, "") {
 			out = append(out, action)
 		}
 	}
@@ -43,6 +49,9 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 		}
 		switch {
 		case a.Refusal != "":
+			if t := s.capabilities.TextDocument; t == nil || t.CodeAction == nil || t.CodeAction.DisabledSupport == nil || !*t.CodeAction.DisabledSupport {
+				continue
+			}
 			action.Disabled = protocol.CodeActionDisabled{Reason: a.Refusal}
 		case a.Fix != nil:
 			if action.Edit = s.workspaceEdit(a.Fix); action.Edit == nil {

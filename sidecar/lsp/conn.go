@@ -6,10 +6,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.lsp.dev/jsonrpc2"
@@ -35,7 +33,7 @@ var ErrNoShutdown = errors.New("the client sent exit without shutdown")
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	conn := newConn(&frames{in: bufio.NewReader(in), ended: stop}, out)
+	conn := newConn(&frames{in: bufio.NewReader(in), out: out, ended: stop}, out)
 	s := newServer(ctx, stop, conn, options)
 	dispatch := protocol.ServerHandler(s, nil)
 	// protocol.NewServer would handle notifications out of order, and close the connection on the first error.
@@ -52,12 +50,12 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		return result, err
 	})
 	conn.Go(ctx, func(ctx context.Context, r *jsonrpc2.Request) (result any, err error) {
-		isCall := r.IsCall()
+		isCall, method := r.IsCall(), strings.Clone(r.Method())
 		defer func() {
 			if v := recover(); v != nil {
 				err = fault.New(fault.Internal, "An internal error: %v", v)
 			}
-			if err = wireError(err); !isCall {
+			if err = wireError(method, err); !isCall {
 				err = nil
 			}
 		}()
@@ -99,9 +97,16 @@ func (codec) Unmarshal(data []byte, v any) error { return protocol.Unmarshal(dat
 // requestFailed is the protocol's code for a request that was valid, and refused.
 const requestFailed jsonrpc2.Code = -32803
 
-func wireError(err error) error {
+func wireError(method string, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return protocol.ErrRequestCancelled
+	}
+	// The library says this of parameters too, even of those that an unknown method lacks.
+	if e, ok := errors.AsType[*jsonrpc2.Error](err); ok && e.Code == jsonrpc2.ParseError {
+		if group, _, _ := strings.Cut(method, "/"); !slices.Contains([]string{"initialize", "textDocument", "workspace"}, group) {
+			return jsonrpc2.NewError(jsonrpc2.MethodNotFound, "there is no such method")
+		}
+		return jsonrpc2.NewError(jsonrpc2.InvalidParams, "the parameters are not those of this method")
 	}
 	if _, isWire := errors.AsType[*jsonrpc2.Error](err); err == nil || isWire {
 		return err
@@ -112,57 +117,4 @@ func wireError(err error) error {
 		return &jsonrpc2.Error{Code: jsonrpc2.InvalidParams, Message: e.Detail, Data: data}
 	}
 	return &jsonrpc2.Error{Code: requestFailed, Message: e.Detail, Data: data}
-}
-
-// maxFrame bounds a message, since the library allocates whatever a header claims.
-const maxFrame = 128 << 20
-
-// frames passes messages through, and ends at one that is too large.
-type frames struct {
-	in      *bufio.Reader
-	ended   func(error)
-	header  []byte
-	pending int // bytes of the body that are still to come
-}
-
-func (f *frames) Read(p []byte) (n int, err error) {
-	defer func() {
-		if err != nil {
-			f.ended(err)
-		}
-	}()
-	if len(f.header) == 0 && f.pending == 0 {
-		if err := f.readHeader(); err != nil {
-			return 0, err
-		}
-	}
-	if len(f.header) > 0 {
-		n = copy(p, f.header)
-		f.header = f.header[n:]
-		return n, nil
-	}
-	n, err = f.in.Read(p[:min(len(p), f.pending)])
-	f.pending -= n
-	return n, err
-}
-
-func (f *frames) readHeader() error {
-	for len(f.header) < 4096 {
-		line, err := f.in.ReadSlice('\n')
-		if err != nil {
-			return err
-		}
-		f.header = append(f.header, line...)
-		name, value, _ := strings.Cut(strings.TrimSpace(string(line)), ":")
-		if name == "" {
-			return nil
-		}
-		if !strings.EqualFold(name, "Content-Length") {
-			continue
-		}
-		if f.pending, err = strconv.Atoi(strings.TrimSpace(value)); err != nil || f.pending <= 0 || f.pending > maxFrame {
-			return fmt.Errorf("a message's length must be from 1 byte to the limit of %d MiB", maxFrame>>20)
-		}
-	}
-	return errors.New("the input is not the Language Server Protocol")
 }

@@ -192,8 +192,13 @@ func (s *Session) resolve(ctx context.Context, name string) (address, error) {
 			}
 		}
 	}
-	return address{}, fault.New(fault.NotFound, "There is no tool %s.", redact.Quote(name))
+	return address{}, NoSuchTool{fault.New(fault.NotFound, "There is no tool %s.", redact.Quote(name))}
 }
+
+// NoSuchTool tells a name that nothing has from a tool that refuses.
+type NoSuchTool struct{ error }
+
+func (e NoSuchTool) Unwrap() error { return e.error }
 
 func (s *Session) callServer(ctx context.Context, a address, c Call) ([]byte, error) {
 	var r route

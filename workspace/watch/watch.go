@@ -31,6 +31,7 @@ type Watcher struct {
 	changed func(paths []string)
 	wake    chan struct{}
 	events  atomic.Uint64
+	polling atomic.Bool
 	calm    atomic.Bool
 
 	mu    sync.Mutex
@@ -66,6 +67,9 @@ func (w *Watcher) Events() uint64 { return w.events.Load() }
 // Calm reports whether every folder is watched, and all that has happened in them has been reported.
 func (w *Watcher) Calm() bool { return w.calm.Load() && len(w.wake) == 0 }
 
+// Polling reports whether some folder cannot be watched, so that all are read again at intervals.
+func (w *Watcher) Polling() bool { return w.polling.Load() }
+
 func (w *Watcher) current() ([]*discovery.ReadSet, time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -87,7 +91,7 @@ func (w *Watcher) run(ctx context.Context) {
 	var began time.Time
 	flush := time.NewTimer(time.Hour)
 	flush.Stop()
-	polling := err != nil
+	w.polling.Store(err != nil)
 	note := func(path string) {
 		w.calm.Store(false)
 		if len(burst) == 0 {
@@ -106,11 +110,11 @@ func (w *Watcher) run(ctx context.Context) {
 				continue
 			}
 			w.calm.Store(false)
-			var added bool
-			if added, polling = w.rewatch(notifier, watched); added {
+			added, failed := w.rewatch(notifier, watched)
+			if w.polling.Store(failed); added {
 				note("") // something may have changed between the scan and the watch
 			}
-			if poll.Stop(); polling {
+			if poll.Stop(); failed {
 				poll.Reset(pollEach)
 			}
 		case e := <-events:
@@ -139,7 +143,7 @@ func (w *Watcher) run(ctx context.Context) {
 			}
 			clear(burst)
 		}
-		w.calm.Store(len(burst) == 0 && len(watched) > 0 && !polling)
+		w.calm.Store(len(burst) == 0 && len(watched) > 0 && !w.Polling())
 	}
 }
 
