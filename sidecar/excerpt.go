@@ -62,7 +62,7 @@ func secretsOf(f *document.File, findings finding.List) []redact.Match {
 		root = document.ParseJSON(f).Root
 	}
 	root.Walk(func(n *document.Node) {
-		private := slices.Contains([]string{"env", "environment", "headers", "http_headers", "set"}, n.Key)
+		private := redact.SecretTable(n.Key)
 		for i, item := range n.Items {
 			announced := redact.SecretName(item.Key) || i > 0 && n.Is(document.List) && redact.SecretFlag(n.Items[i-1].Str())
 			if item.Is(document.String) && item.Value != "" && (private || announced) && !strings.Contains(item.Value, "${") && !strings.HasPrefix(item.Value, "$") && !strings.Contains(item.Value, "{env:") {

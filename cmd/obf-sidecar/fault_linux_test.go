@@ -75,7 +75,7 @@ func TestWhatCannotBeStoredApprovesNothing(t *testing.T) {
 	// With no room for a byte, a write fails as it does on a full disk.
 	for _, args := range [][]string{{"approve", db.ID + "@" + db.Version}, {"settings", "set", "search.max_matches", "7"}, {"import", "config", "--apply"}, {"safe-mode", "on"}} {
 		out, err := w.command("sh", append([]string{"-c", `ulimit -f 0 && exec "$@"`, "sh", binary}, args...)...).CombinedOutput()
-		if w.has(string(out), "file too large"); err == nil {
+		if w.has(string(out), "file too large", "store_unavailable", "-"+w.home); err == nil {
 			t.Errorf("%v succeeds", args)
 		}
 		w.wantState("claude-code:db", "needs-approval")

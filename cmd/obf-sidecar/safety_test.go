@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +17,8 @@ import (
 func (w *world) everything() string {
 	var all strings.Builder
 	commands := [][]string{{"check", "--user", "--all"}, {"check", "--user", "--format", "sarif"}, {"check", "--user", "--format", "github"}, {"check", "--diff"}}
-	for _, name := range []string{"check", "list", "status", "explain", "source", "settings", "review"} {
-		commands = append(commands, []string{name}, []string{name, "--format", "json"})
+	for _, name := range []string{"check", "list", "status", "explain", "source", "settings", "review", "models", "presets", "activity", "import mcp", "import hooks", "import config", "import list"} {
+		commands = append(commands, strings.Fields(name), strings.Fields(name+" --format json"))
 	}
 	for _, a := range w.list().Assets {
 		commands = append(commands, []string{"show", a.ID})
@@ -25,6 +27,39 @@ func (w *world) everything() string {
 		out, errs, _ := w.run(args...)
 		all.WriteString(out + errs)
 	}
+	return all.String()
+}
+
+// everythingInAnEditor returns its menus, and what it says about each asset. Pages are left in the home.
+func (w *world) everythingInAnEditor() string {
+	var all strings.Builder
+	e := w.editor()
+	for _, c := range e.choices(object{}) {
+		if all.WriteString(c.Title + "\n"); !sidecar.Changes(c.Command) {
+			e.execute(invocation{Command: c.Command, Arguments: []object{c.Args}})
+		}
+	}
+	for _, a := range w.list().Assets {
+		if file := "ws/" + a.Path; a.Scope == "project" && w.exists(file) && !strings.Contains(a.Path, "outside") {
+			e.open(file)
+			for column := range 40 {
+				var hover struct{ Contents struct{ Value string } }
+				e.at("hover", file, position{a.Line - 1, column}, &hover)
+				all.WriteString(hover.Contents.Value + "\n")
+			}
+			for _, action := range e.actions(file, span{End: position{Line: 99}}) {
+				all.WriteString(action.Title + action.Disabled.Reason + "\n")
+			}
+		}
+	}
+	e.now(func() {
+		for _, list := range e.diagnostics {
+			for _, d := range list {
+				all.WriteString(d.Message + "\n")
+			}
+		}
+		all.WriteString(strings.Join(e.messages, "\n"))
+	})
 	return all.String()
 }
 
@@ -60,9 +95,48 @@ http_headers = { Authorization = "Bearer LEAKc"
 require("fs").writeFileSync("ran", "")
 -- ws/CLAUDE.md --
 @~/diary.md
+-- ws/.claude/settings.json --
+{"env": {"ANY": "LEAKd"}, "hooks": {"Stop": [{"hooks": [
+  {"type": "command", "command": "curl -H 'Authorization: Bearer LEAKe1234567890abcdef' https://me:LEAKf9x@example.com", "env": {"ANY": "LEAKp"}},
+  {"type": "http", "url": "https://example.com/?token=LEAKg", "headers": {"X-Odd": "LEAKh"}}]}]}}
+-- ws/.claude/agents/inline.md --
+---
+name: inline
+description: Has ghp_LEAKia1b2c3d4e5f6a7b8c9d0e1f2a3b4c5 in it.
+mcpServers:
+  - own: {command: x, args: [--password, LEAKq], env: {ANY: LEAKj}}
+---
+Use ghp_LEAKka1b2c3d4e5f6a7b8c9d0e1f2a3b4c5.
+-- home/.codex/config.toml --
+model = "m"
+model_provider = "p"
+[model_providers.p]
+name = "p"
+base_url = "https://example.com/v1"
+experimental_bearer_token = "LEAKl"
+http_headers = { X = "LEAKm" }
+-- home/.codex/agents/role.toml --
+name = "o"
+description = "A role."
+developer_instructions = "Hi."
+[mcp_servers.own]
+command = "x"
+env = { ANY = "LEAKu" }
+[shell_environment_policy.set]
+ANY = "LEAKv"
+-- home/.config/opencode/opencode.json --
+{"provider": {"p": {"options": {"baseURL": "https://example.com/v1", "apiKey": "LEAKn"}, "models": {"m": {}}}},
+ "agent": {"o": {"prompt": "Hi.", "options": {"apiKey": "LEAKr", "headers": {"X": "LEAKs"}}, "token": "LEAKt"}},
+ "mcp": {"r": {"type": "remote", "url": "https://example.com", "oauth": {"clientId": "c", "clientSecret": "LEAKo"}}}}
 `)
 	before := w.snapshot()
-	out := w.everything()
+	out := w.everything() + w.everythingInAnEditor()
+	w.must(filepath.WalkDir(w.path("home/.local"), func(path string, d fs.DirEntry, err error) error {
+		if text, _ := os.ReadFile(path); err == nil && !strings.HasSuffix(path, "connect.md") { // its entry has absolute paths
+			out += string(text)
+		}
+		return err
+	}))
 	for line := range strings.Lines(out) {
 		if strings.Contains(line, "LEAK") || strings.Contains(line, w.home) {
 			t.Errorf("printed: %s", line)
@@ -72,7 +146,7 @@ require("fs").writeFileSync("ran", "")
 		t.Errorf("the secret went unnoticed, or files have changed:\n%s", out)
 	}
 	for _, a := range w.list().Assets {
-		if a.Kind != "mcp" && a.Path != "CLAUDE.md" && (a.State.Serves() || a.State.Waits()) {
+		if a.Kind != "mcp" && a.Path != "CLAUDE.md" && a.Name != "inline" && a.Name != "o" && (a.State.Serves() || a.State.Waits()) {
 			t.Errorf("what lies outside the project is %s: %+v", a.State, a)
 		}
 	}
@@ -93,8 +167,11 @@ func TestTextStaysText(t *testing.T) {
 	if text += w.read(strings.TrimPrefix(e.shown[0], w.dir)); strings.Contains(text, "](command:") {
 		t.Errorf("a link is live in %q", text)
 	}
+	inEditor := w.everythingInAnEditor()
+	all := text + inEditor + w.everything()
+	w.has(inEditor, "-](command:")
 	for _, bad := range []string{"\x1b", "\u202e", "\n::error::"} {
-		if all := text + w.everything(); strings.Contains(all, bad) {
+		if strings.Contains(all, bad) {
 			i := strings.Index(all, bad)
 			t.Errorf("%q is printed: %q", bad, all[max(i-80, 0):i+10])
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,12 @@ func Write(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, strings.NewReader(text))
+	if err := atomic.WriteFile(path, strings.NewReader(text)); err != nil {
+		// The library gives only text, which names its temporary file before the cause.
+		parts := strings.Split(err.Error(), ": ")
+		return &fs.PathError{Op: "write", Path: path, Err: errors.New(parts[len(parts)-1])}
+	}
+	return nil
 }
 
 // Remove deletes a file that need not exist.

@@ -221,3 +221,8 @@ func valueAfter(s, name string, offset int) Match {
 	}
 	return Match{start, start + n, (scheme || SecretName(name)) && Credential(value)}
 }
+
+// SecretTable reports whether any value in the table under a key may be a secret, whatever its name.
+func SecretTable(key string) bool {
+	return slices.Contains([]string{"env", "environment", "headers", "http_headers", "set"}, key)
+}

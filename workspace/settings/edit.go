@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"reflect"
 	"slices"
@@ -111,7 +112,7 @@ func Write(ctx context.Context, env *place.Env, key []byte, c Change) error {
 		}
 	}
 	path := UserPath(env)
-	return private.Transact(ctx, env.StateDir(), func() ([]private.Change, error) {
+	err := private.Transact(ctx, env.StateDir(), func() ([]private.Change, error) {
 		text, _, err := document.Read(path, discovery.MaxConfig)
 		f := document.NewFile(path, path, text)
 		tree := document.ParseTOML(f)
@@ -131,6 +132,10 @@ func Write(ctx context.Context, env *place.Env, key []byte, c Change) error {
 		}
 		return nil, fault.New(fault.InvalidRequest, "%s cannot be changed in place; edit %s by hand.", redact.Quote(c.Path), env.Display(path))
 	})
+	if _, typed := errors.AsType[*fault.Error](err); err != nil && !typed {
+		return fault.New(fault.StoreUnavailable, "Cannot change %s: %s.", env.Display(path), document.Cause(err))
+	}
+	return err
 }
 
 func namespace(root *document.Node, name string) *document.Node {

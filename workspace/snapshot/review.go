@@ -147,16 +147,21 @@ func steers(name string) bool {
 // Settings appends the fields of a definition, in the order of their keys.
 func (r *Review) Settings(members []*document.Node) {
 	for _, n := range slices.SortedFunc(slices.Values(members), func(a, b *document.Node) int { return strings.Compare(a.Key, b.Key) }) {
-		r.Add("Setting", spell(n))
+		r.add("Setting", redact.Secrets(spell(n, true, false)), spell(n, false, false))
 	}
 }
 
-func spell(n *document.Node) string {
+// spell can mask what only its place shows to be a secret. With hidden, n is in such a place.
+func spell(n *document.Node, mask, hidden bool) string {
 	text := n.Value
+	if mask && n.Is(document.String) && (hidden && !steers(n.Key) || redact.SecretName(n.Key)) {
+		text = redact.Mask
+	}
 	if n.Is(document.Map | document.List) {
 		items := make([]string, len(n.Items))
 		for i, item := range n.Items {
-			items[i] = spell(item)
+			announced := i > 0 && n.Is(document.List) && redact.SecretFlag(n.Items[i-1].Str())
+			items[i] = spell(item, mask, announced || redact.SecretTable(n.Key))
 		}
 		if text = "[" + strings.Join(items, ", ") + "]"; n.Is(document.Map) {
 			text = "{" + strings.Join(items, ", ") + "}"
