@@ -103,7 +103,7 @@ func (t *Task) calls(ctx context.Context, step int, calls []openai.ToolCall, rea
 	var wg sync.WaitGroup
 	for i := range calls {
 		c := &calls[i]
-		if c.ID == "" || slices.ContainsFunc(results[:i], func(m openai.ChatCompletionMessage) bool { return m.ToolCallID == c.ID }) {
+		if c.ID == "" || slices.ContainsFunc(calls[:i], func(earlier openai.ToolCall) bool { return earlier.ID == c.ID }) {
 			c.ID = fmt.Sprintf("call_%d_%d", step, i)
 		}
 		c.Function.Name, c.Function.Arguments = cmp.Or(c.Function.Name, "unnamed"), cmp.Or(strings.TrimSpace(c.Function.Arguments), "{}")
