@@ -1,8 +1,6 @@
 package discovery
 
 import (
-	"errors"
-	"io"
 	"slices"
 
 	"github.com/tdewolff/parse/v2"
@@ -13,22 +11,18 @@ import (
 // without one. Operators nest too, as in !!!x or a=>b=>c, so it also bounds the tokens of the
 // statements that are open, at eight times the limit.
 func TooDeep(text string, limit int) int {
-	input := parse.NewInputString(text)
+	input := parse.NewInputString(text + "    ") // after a byte that is not UTF-8, the lexer can step past the end
 	lexer := js.NewLexer(input)
 	starts := []int{0} // the count at the top level, and at each open bracket
 	tokens, previous, newLine := 0, js.SemicolonToken, false
 	restart := func() { tokens = starts[len(starts)-1] }
-	for {
-		at := input.Offset()
+	for at := 0; at < len(text); at = input.Offset() {
 		token, _ := lexer.Next()
 		switch token {
 		case js.ErrorToken:
-			if input.Offset() == at && !errors.Is(lexer.Err(), io.EOF) {
+			if input.Offset() == at {
 				input.Move(1)
 				input.Skip()
-			}
-			if at >= len(text) {
-				return -1
 			}
 			continue
 		case js.WhitespaceToken, js.CommentToken:
@@ -53,9 +47,10 @@ func TooDeep(text string, limit int) int {
 			}
 		}
 		if tokens, previous, newLine = tokens+1, token, false; len(starts)-1 > limit || tokens > 8*limit {
-			return min(at, len(text)-1)
+			return at
 		}
 	}
+	return -1
 }
 
 func endsValue(t js.TokenType) bool {

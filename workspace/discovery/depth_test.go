@@ -16,3 +16,13 @@ func TestTooDeep(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTooDeep(f *testing.F) {
+	f.Add("a = `b${/[/]/.test(c)}` #\x90")
+	f.Add("/\xf0")
+	f.Fuzz(func(t *testing.T, text string) {
+		if at := TooDeep(text, 2); at >= len(text) {
+			t.Errorf("%d lies past the end", at)
+		}
+	})
+}
