@@ -79,6 +79,7 @@ func splitEntries(f *document.File, head document.Span) []document.Location {
 func quoteEntry(entry document.Location) []document.Edit {
 	f := entry.File
 	first := f.LineAt(entry.Start)
+	first.Start, first.End = entry.Start, min(first.End, entry.End) // the fence may stand within a line
 	_, value, _ := strings.Cut(first.Text(), ":")
 	if value = strings.TrimLeft(value, " \t"); value != "" {
 		// A value on the key's line goes on over the lines below it.
