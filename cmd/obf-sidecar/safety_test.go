@@ -131,7 +131,7 @@ ANY = "LEAKv"
 `)
 	before := w.snapshot()
 	out := w.everything() + w.everythingInAnEditor()
-	w.must(filepath.WalkDir(w.path("home/.local"), func(path string, d fs.DirEntry, err error) error {
+	w.must(filepath.WalkDir(w.path("home/.local"), func(path string, _ fs.DirEntry, err error) error {
 		if text, _ := os.ReadFile(path); err == nil && !strings.HasSuffix(path, "connect.md") { // its entry has absolute paths
 			out += string(text)
 		}
