@@ -180,9 +180,17 @@ async function severalFolders() {
   const settings = { "obf-sidecar.path": path.join(root, "planted") };
   fs.writeFileSync(workspace, JSON.stringify({ folders: [{ path: root }, { path: "blog" }], settings }));
   cli("-C", "../blog", "safe-mode", "on");
-  await page.goto(`${url}?workspace=${encodeURIComponent(workspace)}`);
-  await page.getByRole("button", { name: /Yes, I trust/ }).click();
-  await status(/my café\. 1 awaits/);
+  await page.addLocatorHandler(page.getByRole("button", { name: /Yes, I trust/ }), (yes) => yes.click());
+  // In a browser, VS Code now and then loses the folders of a workspace file that it has not seen before.
+  for (let tries = 1; ; tries++) {
+    await page.goto(`${url}?workspace=${encodeURIComponent(workspace)}`);
+    const trusted = page.locator(".statusbar").getByLabel(/my café\. 1 awaits approval$/).first();
+    const opened = await trusted.waitFor({ timeout: 15_000 * tries }).then(() => true, () => false);
+    if (opened && (await page.getByRole("heading", { name: "No Folder Opened" }).count()) === 0) {
+      break;
+    }
+    assert(tries < 4, "the workspace does not open");
+  }
   await palette("obf-sidecar: Focus on Assets View");
   await row("Assets", "my café").click();
   await row("Assets", "$(bug) post").click();
