@@ -50,7 +50,7 @@ func (s *Service) Edit(path, text string) {
 
 // Saved says that a file has been written, which spares the wait for its event.
 func (s *Service) Saved(path string) {
-	s.post(func(w *work) { w.paths, w.disk = append(w.paths, path), true })
+	s.post(func(w *work) { w.paths, w.verify = append(w.paths, path), true })
 }
 
 // Close drops the buffer of a file.
@@ -71,7 +71,7 @@ func (s *Service) take() (work, document.Overlays) {
 	s.next = work{}
 	overlays := document.Overlays{}
 	for path, b := range s.buffers {
-		if b.dirty && (w.disk || slices.Contains(w.paths, path)) {
+		if b.dirty && (w.disk || w.verify || slices.Contains(w.paths, path)) {
 			b.load(path)
 			if b.compare(); !b.dirty {
 				w.edited = append(w.edited, path)

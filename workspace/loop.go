@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -53,7 +54,7 @@ func newLoop(ctx context.Context, s *Service) *loop {
 	}
 	if s.Publish != nil {
 		l.watcher = watch.Start(ctx, func(paths []string) {
-			s.post(func(w *work) { w.paths, w.disk = append(w.paths, paths...), w.disk || paths == nil })
+			s.post(func(w *work) { w.paths, w.verify = append(w.paths, paths...), w.verify || paths == nil })
 		})
 	}
 	return l
@@ -89,20 +90,23 @@ func (l *loop) run(ctx context.Context) {
 func (l *loop) round(ctx context.Context, changed, nested bool) {
 	w, overlays := l.take()
 	l.overlays, l.waiters = overlays, append(l.waiters, w.waiters...)
-	w.disk = w.disk || w.shown && l.watcher != nil && !l.watcher.Calm()
-	if w.disk || w.own || slices.ContainsFunc(w.paths, l.ownReads.Affected) {
-		l.loadOwn()
-		changed = true
+	w.verify = w.verify || w.shown && l.watcher != nil && !l.watcher.Calm()
+	if w.disk || w.verify || w.own || slices.ContainsFunc(w.paths, l.ownReads.Affected) {
+		changed = l.loadOwn() || changed
 	}
-	if l.Glance != nil && (l.view == nil || !w.disk && len(w.paths) == 0) {
+	if l.Glance != nil && (l.view == nil || !w.disk && !w.verify && len(w.paths) == 0) {
 		l.glance(w.edited)
 	}
 	if l.again = l.again || w.walk || slices.ContainsFunc(w.paths, l.movesNested); l.again && !l.walking {
 		l.walk(ctx)
 	}
+	var stale []*provider
+	if w.verify && !w.disk {
+		stale = l.verify()
+	}
 	var asked []*provider
 	for _, p := range l.providers {
-		fresh := w.disk || p.affected(w.paths)
+		fresh := w.disk || slices.Contains(stale, p) || p.affected(w.paths)
 		if fresh || nested || p.sees(w.edited) {
 			if !p.busy() {
 				asked = append(asked, p)
@@ -114,10 +118,13 @@ func (l *loop) round(ctx context.Context, changed, nested bool) {
 	for _, p := range l.providers {
 		changed = p.release(w.exact, l.events(), l.quiet()) || changed
 	}
-	if changed || len(asked) > 0 || len(w.edited) > 0 {
+	if changed || len(asked) > 0 || len(w.edited) > 0 || l.view.Polling != l.polling() {
 		l.resolve(ctx)
 	} else if l.Publish != nil && len(w.paths) > 0 {
 		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning, Polling: l.view.Polling, reads: l.view.reads}) // a file was opened
+	}
+	if l.watcher != nil {
+		l.follow()
 	}
 	l.waiters = slices.DeleteFunc(l.waiters, func(w waiter) bool {
 		if w.nested && l.walking {
@@ -126,6 +133,35 @@ func (l *loop) round(ctx context.Context, changed, nested bool) {
 		w.reply <- l.view
 		return true
 	})
+}
+
+// verify returns the providers whose result may no longer be true to the disk.
+// It costs one look at each file, which is far less than their scans.
+func (l *loop) verify() []*provider {
+	events := l.events()
+	var sets []*discovery.ReadSet
+	for _, p := range l.providers {
+		if p.sound() {
+			sets = append(sets, p.reads)
+		}
+	}
+	answer := make(chan []string, 1)
+	go func() { answer <- discovery.Changed(sets) }()
+	var changed []string
+	select {
+	case changed = <-answer:
+	case <-time.After(l.Patience / 2):
+		return l.providers // a disk that hangs is then the fault of the lanes that read it
+	}
+	var stale []*provider
+	for _, p := range l.providers {
+		if !p.sound() || p.affected(changed) {
+			stale = append(stale, p)
+		} else {
+			p.events = events
+		}
+	}
+	return stale
 }
 
 // collect waits for the lanes that were idle when asked. One that is still on an earlier scan holds up nobody.
@@ -158,6 +194,8 @@ func (l *loop) events() uint64 {
 	}
 	return l.watcher.Events()
 }
+
+func (l *loop) polling() bool { return l.watcher != nil && l.watcher.Polling() }
 
 func (l *loop) quiet() time.Duration {
 	return time.Duration(l.input.Settings.Watch.QuietMS) * time.Millisecond
@@ -192,9 +230,9 @@ func (l *loop) walk(ctx context.Context) {
 	}()
 }
 
-// loadOwn reads the store, the marker and the settings.
-func (l *loop) loadOwn() {
-	if l.watcher != nil {
+// loadOwn reads the store, the marker and the settings, and reports whether any has changed.
+func (l *loop) loadOwn() bool {
+	if l.watcher != nil && (l.ownReads == nil || discovery.Changed([]*discovery.ReadSet{l.ownReads}) != nil) {
 		fs := discovery.NewFS()
 		for _, path := range slices.Concat(l.Store.Files(), settings.Files(l.Env), l.gitFiles()) {
 			fs.Stat(path)
@@ -203,9 +241,15 @@ func (l *loop) loadOwn() {
 		_, _ = fs.List(settings.PresetDir(l.Env))  // likewise
 		l.ownReads = fs.Reads()
 	}
-	l.input.Runtimes = activity.Runtimes(l.Env)
-	l.input.Decisions, l.input.StoreFault = l.Store.Load()
-	l.input.Key, l.input.SafeMode, l.input.Settings = sync.OnceValue(l.Store.Key), l.Store.SafeMode(), settings.Load(l.Env, nil)
+	was, now := l.input, l.input
+	now.Runtimes = activity.Runtimes(l.Env)
+	now.Decisions, now.StoreFault = l.Store.Load()
+	now.Key, now.SafeMode, now.Settings = sync.OnceValue(l.Store.Key), l.Store.SafeMode(), settings.Load(l.Env, nil)
+	if now.Decisions == was.Decisions && now.SafeMode == was.SafeMode && now.Settings.Same(was.Settings) && reflect.DeepEqual(now.Runtimes, was.Runtimes) {
+		return false
+	}
+	l.input = now
+	return true
 }
 
 func (l *loop) resolve(ctx context.Context) {
@@ -214,7 +258,7 @@ func (l *loop) resolve(ctx context.Context) {
 	l.mu.Lock()
 	in.WalkCut = l.walkCut
 	l.mu.Unlock()
-	view, edit, reads := &View{Scanning: l.walking, Polling: l.watcher != nil && l.watcher.Polling()}, in, []*discovery.ReadSet{l.ownReads}
+	view, edit := &View{Scanning: l.walking, Polling: l.polling()}, in
 	for _, p := range l.providers {
 		fault := p.failure
 		if waited := in.Now.Sub(p.since); p.busy() && waited >= l.Grace {
@@ -225,7 +269,7 @@ func (l *loop) resolve(ctx context.Context) {
 		in.Providers = append(in.Providers, snapshot.Provider{Report: p.report(p.disk), Fault: fault})
 		edit.Providers = append(edit.Providers, snapshot.Provider{Report: p.report(p.edit), Fault: fault})
 		if p.reads != nil {
-			reads, view.reads = append(reads, p.reads), append(view.reads, p.reads)
+			view.reads = append(view.reads, p.reads)
 		}
 	}
 	// A keystroke leaves the disk's snapshot as it was.
@@ -248,8 +292,18 @@ func (l *loop) resolve(ctx context.Context) {
 	}
 	if l.view = view; l.Publish != nil {
 		l.Publish(view)
-		l.watcher.Follow(reads, l.quiet())
 	}
+}
+
+// follow tells the watcher all that the results depend on.
+func (l *loop) follow() {
+	reads := []*discovery.ReadSet{l.ownReads}
+	for _, p := range l.providers {
+		if p.reads != nil {
+			reads = append(reads, p.reads)
+		}
+	}
+	l.watcher.Follow(reads, l.quiet())
 }
 
 // deadline returns when time alone next changes something, or zero.

@@ -29,6 +29,9 @@ type provider struct {
 
 func (p *provider) busy() bool { return p.answered < p.asked }
 
+// sound reports whether its read set is that of a scan which has come to its end.
+func (p *provider) sound() bool { return !p.busy() && p.reads != nil && p.failure == "" }
+
 func (p *provider) affected(paths []string) bool {
 	return len(paths) > 0 && (p.reads == nil || slices.ContainsFunc(paths, p.reads.Affected))
 }

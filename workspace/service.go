@@ -78,7 +78,8 @@ func (s *Service) Mount(from *settings.Settings, name string) (*settings.Preset,
 
 // work is what the next round has to do.
 type work struct {
-	disk    bool     // anything on disk may have changed
+	disk    bool     // scan everything, whether or not it seems to have changed
+	verify  bool     // anything on disk may have changed
 	shown   bool     // likewise, if the watcher has seen an event since the last scan
 	own     bool     // the sidecar's own files may have
 	walk    bool     // look for nested files again
@@ -144,7 +145,7 @@ func (s *Service) Current(ctx context.Context) (*View, error) {
 // Complete returns a view of the disk as it is now, nested files included.
 func (s *Service) Complete(ctx context.Context) (*View, error) {
 	// A command's service has only just read everything.
-	return s.await(ctx, true, func(w *work) { w.disk, w.exact = w.disk || s.Publish != nil, true })
+	return s.await(ctx, true, func(w *work) { w.verify, w.exact = w.verify || s.Publish != nil, true })
 }
 
 // Shown is Complete for what is only displayed. Where the disk is watched, it scans only if there has been an event.
@@ -159,7 +160,7 @@ func (s *Service) Refresh(ctx context.Context) (*View, error) {
 
 // Verified returns a view to decide or act on. It never waits for a file event.
 func (s *Service) Verified(ctx context.Context) (*View, error) {
-	return s.await(ctx, true, func(w *work) { w.disk, w.exact = true, true })
+	return s.await(ctx, true, func(w *work) { w.verify, w.exact = true, true })
 }
 
 // Reload returns a view that has the sidecar's own files as they are now.

@@ -17,9 +17,9 @@ import (
 // A witness vouches for the servers, script tools and hooks of a view: it has the identity of every file
 // that decides them, taken before the scan that made the view.
 type witness struct {
-	view  *View
-	paths []string
-	infos []os.FileInfo // nil where there was nothing
+	view   *View
+	paths  []string
+	stamps []discovery.Stamp
 }
 
 // Routes returns a view whose servers, script tools and hooks are true to the disk at this moment. It
@@ -38,15 +38,14 @@ func (s *Service) Routes(ctx context.Context) (*View, error) {
 	for _, path := range deciding {
 		// Nothing can appear in a folder that is absent before that folder does.
 		if absent[path] = true; !slices.ContainsFunc(place.Chain("", filepath.Dir(path)), func(dir string) bool { return absent[dir] }) {
-			info, _ := os.Stat(path) // whatever the error, the scan finds nothing there either
-			w.paths, w.infos, absent[path] = append(w.paths, path), append(w.infos, info), info == nil
+			stamp := look(path)
+			w.paths, w.stamps, absent[path] = append(w.paths, path), append(w.stamps, stamp), !stamp.Exists
 		}
 	}
-	start := time.Now()
-	if w.view, err = s.await(ctx, false, func(w *work) { w.disk, w.exact = true, true }); err != nil {
+	if w.view, err = s.await(ctx, false, func(w *work) { w.verify, w.exact = true, true }); err != nil {
 		return nil, err
 	}
-	young := slices.ContainsFunc(w.infos, func(info os.FileInfo) bool { return info != nil && !discovery.Settled(info, start) })
+	young := slices.ContainsFunc(w.stamps, func(s discovery.Stamp) bool { return s.Young })
 	if !young && len(w.view.Disk.Stale) == 0 && slices.Equal(deciding, s.deciding(w.view)) {
 		s.witness.Store(w)
 	}
@@ -75,9 +74,14 @@ func (s *Service) deciding(view *View) []string {
 
 func (w *witness) holds() bool {
 	for i, path := range w.paths {
-		if now, _ := os.Stat(path); (now != nil || w.infos[i] != nil) && !discovery.Same(w.infos[i], now) {
+		if !w.stamps[i].Holds(look(path)) {
 			return false
 		}
 	}
 	return true
+}
+
+func look(path string) discovery.Stamp {
+	info, _ := os.Stat(path) // whatever the error, a scan finds nothing there either
+	return discovery.StampOf(info, time.Now())
 }

@@ -128,7 +128,7 @@ func verify(s *discovery.Scan, h *own.Hooks, dir string) (looked []string, whole
 	for name, f := range h.Files {
 		path := filepath.Join(dir, name)
 		sum, err := s.Sum(path)
-		whole = whole && err == nil && sum == f.Sum && !s.Stat(path).Link && (runtime.GOOS == "windows" || s.Info(path).Mode()&0o100 != 0 == f.Executable)
+		whole = whole && err == nil && sum == f.Sum && !s.Stat(path).Link && (runtime.GOOS == "windows" || s.Info(path).Mode&0o100 != 0 == f.Executable)
 		for _, folder := range place.Chain(dir, filepath.Dir(path)) {
 			folders[folder] = true
 		}

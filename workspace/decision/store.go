@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -31,10 +32,18 @@ const (
 type Store struct {
 	env *place.Env
 	dir string
+	// last spares a process the decoding of a store that has not changed.
+	last atomic.Pointer[loaded]
+}
+
+// loaded is a state with the texts that it was read from.
+type loaded struct {
+	text, key string
+	state     *State
 }
 
 // Open returns the store of an environment. It touches no file.
-func Open(env *place.Env) *Store { return &Store{env, env.StateDir()} }
+func Open(env *place.Env) *Store { return &Store{env: env, dir: env.StateDir()} }
 
 // Path returns the file that holds the decisions.
 func (s *Store) Path() string { return filepath.Join(s.dir, "decisions.json") }
@@ -48,20 +57,34 @@ func (s *Store) markerPath() string {
 // Files returns what a process must watch to learn of another's decisions.
 func (s *Store) Files() []string { return []string{s.Path(), s.keyPath(), s.markerPath()} }
 
-// Load reads the decisions. With an error it returns a state that approves nothing.
+// Load reads the decisions, and returns the same state for as long as they and their key
+// are unchanged. With an error it returns a new one, which approves nothing.
 func (s *Store) Load() (*State, error) {
+	now, err := s.read(s.last.Load())
+	if err != nil {
+		return &State{Format: Format}, err
+	}
+	s.last.Store(now)
+	return now.state, nil
+}
+
+// read returns known if that is what the files still hold.
+func (s *Store) read(known *loaded) (*loaded, error) {
 	text, _, err := document.Read(s.Path(), maxStore)
-	if os.IsNotExist(err) {
-		return &State{Format: Format}, nil
+	key, _, keyErr := document.Read(s.keyPath(), 1024)
+	if known != nil && known.text == text && known.key == key && (text == "") == os.IsNotExist(err) {
+		return known, nil
 	}
 	state := &State{}
-	if err != nil {
+	if os.IsNotExist(err) {
+		state.Format, err = Format, nil
+	} else if err != nil {
 		err = fmt.Errorf("it cannot be read: %s", document.Cause(err))
 	} else if err = json.Unmarshal([]byte(text), state); state.Format > Format {
 		err = fmt.Errorf("it has format %d, from a newer obf-sidecar", state.Format)
 	} else if err != nil || state.Format != Format || !state.whole() {
 		err = errors.New("it is damaged")
-	} else if key, _, keyErr := document.Read(s.keyPath(), 1024); keyErr == nil && len(key) != keyLength {
+	} else if keyErr == nil && len(key) != keyLength {
 		err = errors.New("its key is damaged")
 	} else if state.Key != "" && state.Key != mark(key) {
 		err = fmt.Errorf("the key that it was written with, %s, is lost", s.env.Display(s.keyPath()))
@@ -69,9 +92,9 @@ func (s *Store) Load() (*State, error) {
 	if err != nil {
 		e := fault.New(fault.StoreUnavailable, "Nothing counts as approved, because the decision store %s is not usable: %v. `obf-sidecar reset-store` sets it aside and starts anew.", s.env.Display(s.Path()), err)
 		e.Retryable, e.RecoveryActions = false, []string{"reset_store"}
-		return &State{Format: Format}, e
+		return nil, e
 	}
-	return state, nil
+	return &loaded{text, key, state}, nil
 }
 
 // mark names a key, and gives nothing of it away.
@@ -88,21 +111,23 @@ func (s *State) whole() bool {
 // revision that a decision would have, and must set State.Revision if it makes one.
 func (s *Store) Update(ctx context.Context, change func(state *State, next uint64) error) error {
 	return s.locked(ctx, func() error {
-		state, err := s.Load()
+		own, err := s.read(nil) // a state that nobody else has
 		if err != nil {
 			return err
 		}
-		if err := change(state, state.Revision+1); err != nil {
+		if err := change(own.state, own.state.Revision+1); err != nil {
 			return err
 		}
-		if key, _, err := document.Read(s.keyPath(), 1024); err == nil {
-			state.Key = mark(key)
+		if own.key, _, err = document.Read(s.keyPath(), 1024); err == nil {
+			own.state.Key = mark(own.key)
 		}
-		text, err := json.Marshal(state, json.Deterministic(true), jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
+		text, err := json.Marshal(own.state, json.Deterministic(true), jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
 		if err != nil {
 			return err
 		}
-		return private.Write(s.Path(), string(text)+"\n")
+		own.text = string(text) + "\n"
+		s.last.Store(own)
+		return private.Write(s.Path(), own.text)
 	})
 }
 

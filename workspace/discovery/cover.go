@@ -139,8 +139,7 @@ func (c *coverage) executable(path string) bool {
 	if !c.Env.InProject(path) || filepath.Ext(path) != "" {
 		return false
 	}
-	info := c.Info(path)
-	return info != nil && info.Mode()&0o111 != 0
+	return c.Info(path).Mode&0o111 != 0
 }
 
 // nearest finds a manifest in dir or above it, within the project.
@@ -224,7 +223,6 @@ func (s *Scan) Sum(path string) (asset.Sum, error) {
 	if !s.Stat(path).IsFile() {
 		return asset.Sum{}, document.ErrNotRegular
 	}
-	s.Info(path) // so that it is watched
 	return s.sum(s.Stat(path).Real)
 }
 
@@ -233,11 +231,12 @@ func (s *Scan) sum(path string) (asset.Sum, error) {
 	key := unitKey{path, sumReader}
 	u := s.cache.current[key]
 	if u == nil {
-		if u = s.cache.previous[key]; u == nil || !u.unchanged(s.Info(path)) {
+		if u = s.cache.previous[key]; u == nil || !u.stamp.Holds(s.Info(path)) {
 			u = hashFile(path)
 		}
 		s.cache.current[key] = u
 	}
+	s.noteStamp(path, u.stamp, false)
 	return u.sum, u.Err
 }
 
@@ -245,13 +244,15 @@ func hashFile(path string) *Unit {
 	start := time.Now()
 	f, info, err := document.Open(path)
 	if err != nil {
-		return &Unit{Err: err}
+		return &Unit{Err: err, stamp: unread}
 	}
 	defer f.Close()
 	if info.Size() > maxCovered {
-		return &Unit{Err: &document.TooLargeError{Size: info.Size(), Limit: maxCovered}}
+		return &Unit{Err: &document.TooLargeError{Size: info.Size(), Limit: maxCovered}, stamp: StampOf(info, start)}
 	}
 	h := sha256.New()
-	_, err = io.Copy(h, io.LimitReader(f, maxCovered))
-	return &Unit{Err: err, sum: asset.Sum(h.Sum(nil)), info: info, settled: err == nil && Settled(info, start)}
+	if _, err := io.Copy(h, io.LimitReader(f, maxCovered)); err != nil {
+		return &Unit{Err: err, stamp: unread}
+	}
+	return &Unit{sum: asset.Sum(h.Sum(nil)), stamp: StampOf(info, start)}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // maxLinks bounds a chain of links, as the kernel does.
@@ -17,22 +18,20 @@ const maxLinks = 40
 // It is not safe for concurrent use.
 type FS struct {
 	entries  map[string]*Entry        // by the path asked for
-	probes   map[string]fs.FileInfo   // by real folder and name; nil for a miss
+	marks    map[string]mark          // by real folder and name
 	listings map[string][]fs.DirEntry // by real folder, sorted
 	searches map[searchKey]*searched
 	unsaved  []string // files that exist only in an editor
-	reads    *ReadSet // nil once it is out of date
-	files    map[string]bool
+	reads    *ReadSet // shares marks; nil once it is out of date
 }
 
 // NewFS returns a file system that has seen nothing yet.
 func NewFS() *FS {
 	return &FS{
 		entries:  map[string]*Entry{},
-		probes:   map[string]fs.FileInfo{},
+		marks:    map[string]mark{},
 		listings: map[string][]fs.DirEntry{},
 		searches: map[searchKey]*searched{},
-		files:    map[string]bool{},
 	}
 }
 
@@ -109,17 +108,13 @@ func (f *FS) typeOf(dir, name, at string, e *Entry) (fs.FileMode, bool) {
 	if i, ok := slices.BinarySearchFunc(listing, name, func(d fs.DirEntry, name string) int { return strings.Compare(d.Name(), name) }); ok {
 		return listing[i].Type(), true
 	}
-	info, known := f.probes[at]
+	m, known := f.marks[at]
 	// A short listing also settles a miss, unless the disk may ignore case.
 	if !known && (len(listing) == 0 || len(listing) > 64 || slices.ContainsFunc(listing, func(d fs.DirEntry) bool { return strings.EqualFold(d.Name(), name) })) {
-		var err error
-		if info, err = os.Lstat(at); os.IsPermission(err) {
-			e.denied = err
-		}
-		f.probes[at], f.reads = info, nil
+		m, e.denied = f.probe(at)
 	}
-	if info != nil {
-		return info.Mode().Type(), true
+	if m.Exists {
+		return m.Mode.Type(), true
 	}
 	for _, path := range f.unsaved {
 		if path == at {
@@ -131,18 +126,48 @@ func (f *FS) typeOf(dir, name, at string, e *Entry) (fs.FileMode, bool) {
 	return 0, false
 }
 
-// Info returns the size, mode and times of what path leads to, or nil.
-func (f *FS) Info(path string) fs.FileInfo {
+// probe looks at a real path for the first time. The only error is a refusal to look.
+func (f *FS) probe(path string) (mark, error) {
+	info, err := os.Lstat(path)
+	m := mark{Stamp: StampOf(info, time.Now())}
+	if err != nil && !os.IsNotExist(err) {
+		m.Young = true // it may be there after all
+	}
+	f.set(path, m)
+	if os.IsPermission(err) {
+		return m, err
+	}
+	return m, nil
+}
+
+func (f *FS) set(path string, m mark) {
+	if f.reads != nil {
+		f.marks, f.reads = maps.Clone(f.marks), nil
+	}
+	f.marks[path] = m
+}
+
+// Info returns the stamp of what path leads to.
+func (f *FS) Info(path string) Stamp {
 	e := f.Stat(path)
-	if !e.Exists() {
-		return nil
+	m, known := f.marks[e.Real]
+	if e.Exists() && !known {
+		m, _ = f.probe(e.Real) // if it is gone, an event follows
 	}
-	info, known := f.probes[e.Real]
-	if !known {
-		info, _ = os.Lstat(e.Real) // nil if it is gone, and then an event follows
-		f.probes[e.Real], f.reads = info, nil
+	return m.Stamp
+}
+
+// noteStamp records that a file is used as it was at a stamp. With read its text is, and not only its digest.
+func (f *FS) noteStamp(realPath string, stamp Stamp, read bool) {
+	m, known := f.marks[realPath]
+	next := mark{Stamp: stamp, read: read || m.read}
+	if known && m.Stamp != stamp {
+		next.Stamp = m.Stamp
+		next.Young = true // the answers so far are not of one state
 	}
-	return info
+	if !known || m != next {
+		f.set(realPath, next)
+	}
 }
 
 // List returns the names in a folder, sorted. A folder that is absent is empty.
@@ -153,12 +178,16 @@ func (f *FS) List(dir string) ([]string, error) {
 	}
 	listing, known := f.listings[e.Real]
 	if !known {
+		m := mark{Stamp: f.Info(dir), listed: true}
 		var err error
 		if listing, err = readDir(e.Real, maxEntries+1); err != nil && !os.IsNotExist(err) {
+			m.Young = true
+			f.set(e.Real, m)
 			return nil, err
 		}
 		slices.SortFunc(listing, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-		f.listings[e.Real], f.reads = listing, nil
+		f.listings[e.Real] = listing
+		f.set(e.Real, m)
 	}
 	names := make([]string, len(listing))
 	for i, d := range listing {
@@ -183,63 +212,13 @@ func child(dir, name string) string {
 // Reads returns what has been asked so far.
 func (f *FS) Reads() *ReadSet {
 	if f.reads == nil {
-		f.reads = &ReadSet{probed: make(map[string]bool, len(f.probes)), listed: make(map[string]bool, len(f.listings)), files: maps.Clone(f.files)}
-		for path, info := range f.probes {
-			f.reads.probed[path] = info != nil
-		}
+		f.reads = &ReadSet{marks: f.marks}
 		for path, e := range f.entries {
 			name := filepath.Base(path)
 			if ext := filepath.Ext(name); ext == ".json" || ext == ".jsonc" || ext == ".toml" || !e.Exists() && ext == name && !strings.HasSuffix(name, "-plugin") || name == "opencode" {
 				f.reads.Configs = append(f.reads.Configs, path)
 			}
 		}
-		for dir := range f.listings {
-			f.reads.listed[dir] = true
-		}
 	}
 	return f.reads
-}
-
-// A ReadSet is the part of the disk that a result depends on, by real paths.
-// It is immutable.
-type ReadSet struct {
-	// Configs are the paths, as they were asked for, at which a configuration file or its folder is or could appear.
-	Configs []string
-
-	probed map[string]bool // whether something was there
-	listed map[string]bool
-	files  map[string]bool // read for their content
-}
-
-// Affected reports whether a change at path could change the result.
-func (r *ReadSet) Affected(path string) bool {
-	if r == nil {
-		return false
-	}
-	_, probed := r.probed[path]
-	return probed || r.listed[path] || r.listed[filepath.Dir(path)]
-}
-
-// Has reports whether the content of the file at path was read.
-func (r *ReadSet) Has(path string) bool { return r.files[path] }
-
-// Expects reports whether making a file at path, with its folders, could change
-// the result.
-func (r *ReadSet) Expects(path string) bool {
-	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
-		if existed, probed := r.probed[path]; probed {
-			return !existed
-		} else if r.listed[filepath.Dir(path)] {
-			return true
-		}
-	}
-	return false
-}
-
-// Folders adds the folders in which such changes show.
-func (r *ReadSet) Folders(into map[string]bool) {
-	maps.Copy(into, r.listed)
-	for path := range r.probed {
-		into[filepath.Dir(path)] = true
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 )
 
-func changeTime(info fs.FileInfo) time.Time {
-	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
+func identity(info fs.FileInfo) (inode uint64, changed time.Time) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Ino, time.Unix(stat.Ctimespec.Unix())
 }

@@ -2,8 +2,6 @@ package discovery
 
 import (
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -63,8 +61,7 @@ type Unit struct {
 	// Err says why the file was not read, or not all of it.
 	Err error
 
-	info    fs.FileInfo
-	settled bool // older than its reading, so its identity can be trusted
+	stamp   Stamp
 	overlay *string
 	sum     asset.Sum
 }
@@ -104,11 +101,9 @@ func (s *Scan) Peek(path string, reader *Reader) *Unit {
 	if !e.Exists() || e.IsDir() {
 		return nil
 	}
-	if !s.files[e.Real] {
-		s.files[e.Real], s.reads = true, nil
-	}
 	key := unitKey{path, reader}
 	if text, unsaved := s.overlays[e.Real]; unsaved {
+		s.noteStamp(e.Real, s.Info(path), true)
 		u := s.cache.unsaved[key]
 		if u == nil || *u.overlay != text || u.File.Real != e.Real {
 			u = &Unit{File: document.NewFile(path, e.Real, text), overlay: &text}
@@ -122,12 +117,13 @@ func (s *Scan) Peek(path string, reader *Reader) *Unit {
 	}
 	u := s.cache.current[key]
 	if u == nil {
-		if u = s.cache.previous[key]; u == nil || u.File.Real != e.Real || !u.unchanged(s.Info(path)) {
+		if u = s.cache.previous[key]; u == nil || u.File.Real != e.Real || !u.stamp.Holds(s.Info(path)) {
 			u = s.load(path, e, reader)
 		}
 		s.cache.current[key] = u
 		s.cache.held += len(u.File.Text)
 	}
+	s.noteStamp(e.Real, u.stamp, true)
 	return u
 }
 
@@ -141,37 +137,23 @@ type cache struct {
 	held     int
 }
 
-// Settled reports whether a file was old enough at a moment for its identity to
-// be trusted. A younger one can change again within one tick of its disk's clock.
-func Settled(info fs.FileInfo, at time.Time) bool {
-	tick := 50 * time.Millisecond
-	if changeTime(info).Nanosecond() == 0 {
-		tick = 2 * time.Second // the coarsest of a common file system
-	}
-	return at.Sub(changeTime(info)) > tick
-}
-
-// Same reports whether two looks have found one file, unchanged.
-func Same(a, b fs.FileInfo) bool {
-	return a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && changeTime(a).Equal(changeTime(b))
-}
-
-func (u *Unit) unchanged(now fs.FileInfo) bool { return u.settled && Same(u.info, now) }
+// unread is the stamp of a file that could not be read, which is tried again each time.
+var unread = Stamp{Exists: true, Young: true}
 
 var errHeld = errors.New("this agent's files together are larger than the limit of 64 MiB")
 
 func (s *Scan) load(path string, e *Entry, reader *Reader) *Unit {
-	u := &Unit{File: document.NewFile(path, e.Real, "")}
+	u := &Unit{File: document.NewFile(path, e.Real, ""), stamp: unread}
 	switch {
 	case !e.IsFile():
-		u.Err = document.ErrNotRegular // not even opened: a device may act on that
+		u.stamp, u.Err = s.Info(path), document.ErrNotRegular // not even opened: a device may act on that
 	case s.cache.held > maxHeld:
 		u.Err = errHeld
 	default:
 		start := time.Now()
-		if u.File.Text, u.info, u.Err = document.Read(e.Real, reader.Limit); u.info != nil {
-			u.File.Size = max(int(u.info.Size()), len(u.File.Text))
-			u.settled = Settled(u.info, start)
+		text, info, err := document.Read(e.Real, reader.Limit)
+		if u.File.Text, u.Err = text, err; info != nil {
+			u.File.Size, u.stamp = max(int(info.Size()), len(text)), StampOf(info, start)
 		}
 	}
 	s.parse(u, reader)

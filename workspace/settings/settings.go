@@ -5,6 +5,7 @@ package settings
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/spf13/viper"
@@ -66,6 +67,14 @@ func Load(env *place.Env, overlays document.Overlays) *Settings {
 		s.Shared = s.decode(shared).Diagnostics.Silence
 	}
 	return s
+}
+
+// Same reports whether other, which may be nil, comes from the same texts and has the same effect.
+func (s *Settings) Same(other *Settings) bool {
+	return other != nil && reflect.DeepEqual(s.Values, other.Values) &&
+		slices.EqualFunc(s.Units, other.Units, func(a, b *discovery.Unit) bool { return a.File.Real == b.File.Real && a.File.Text == b.File.Text }) &&
+		slices.EqualFunc(s.Presets, other.Presets, func(a, b *Preset) bool { return a.Name == b.Name }) &&
+		slices.EqualFunc(s.Findings, other.Findings, func(a, b *finding.Finding) bool { return a.At.File.Real == b.At.File.Real && a.Cause == b.Cause })
 }
 
 func (s *Settings) decode(layers ...*document.Node) Values {

@@ -57,7 +57,7 @@ func (sc script) check(s *discovery.Scan, n *document.Node, effect string) bool 
 	if s.Stat(sc.path).Exists() {
 		s.Link(at, sc.path)
 		info := s.Info(sc.path)
-		if sc.Role == shell.Program && runtime.GOOS != "windows" && info != nil && info.Size() > 0 && info.Mode()&0o111 == 0 {
+		if sc.Role == shell.Program && runtime.GOOS != "windows" && info.Size > 0 && info.Mode&0o111 == 0 {
 			s.Findings.Warn("script-not-executable", at, "%s", effect).Because("%s lacks the execute bit; `chmod +x` sets it.", s.Quote(sc.path))
 		}
 		return true
