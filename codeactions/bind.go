@@ -47,7 +47,7 @@ func Targets(snap *snapshot.Snapshot, it *snapshot.Item) []string {
 
 // Unapproved returns the things that make a request, and lack only an approval.
 func Unapproved(snap *snapshot.Snapshot, request string) []*snapshot.Item {
-	return slices.DeleteFunc(snap.Askers(request), func(it *snapshot.Item) bool { return cmp.Or(it.WithModel, it.State) != snapshot.NeedsApproval })
+	return slices.DeleteFunc(slices.Clone(snap.Askers(request)), func(it *snapshot.Item) bool { return cmp.Or(it.WithModel, it.State) != snapshot.NeedsApproval })
 }
 
 // ApproveAll returns the decisions for someone who has seen the review of each item. None spans kinds.

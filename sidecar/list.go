@@ -86,14 +86,17 @@ func summarize(snap *snapshot.Snapshot, it *snapshot.Item) Asset {
 
 func listing(snap *snapshot.Snapshot, wanted func(*snapshot.Item) bool) *Listing {
 	l := &Listing{SchemaVersion: SchemaVersion, Revision: snap.Decisions.Revision, SafeMode: snap.SafeMode, Problems: problems(snap)}
-	for _, it := range snap.Items {
-		if wanted(it) {
-			l.Assets = append(l.Assets, summarize(snap, it))
+	items := slices.DeleteFunc(slices.Clone(snap.Items), func(it *snapshot.Item) bool { return !wanted(it) })
+	slices.SortStableFunc(items, func(a, b *snapshot.Item) int {
+		if a.Kind != b.Kind {
+			return slices.Index(asset.Kinds, a.Kind) - slices.Index(asset.Kinds, b.Kind)
 		}
-	}
-	slices.SortStableFunc(l.Assets, func(a, b Asset) int {
-		return cmp.Or(slices.Index(asset.Kinds, a.Kind)-slices.Index(asset.Kinds, b.Kind), strings.Compare(a.Name, b.Name))
+		return strings.Compare(a.Name, b.Name)
 	})
+	l.Assets = make([]Asset, len(items))
+	for i, it := range items {
+		l.Assets[i] = summarize(snap, it)
+	}
 	return l
 }
 

@@ -17,8 +17,8 @@ type Glance struct {
 	Partial *snapshot.Snapshot
 }
 
-// fewItems is the size of a workspace below which a whole scan is as quick as a glance and a scan.
-const fewItems = 100
+// FewItems is the size of a workspace below which a whole scan is as quick as a glance and a scan.
+const FewItems = 100
 
 // awaitFile puts off the first scan for the moment in which an editor opens the file that it has started the server for.
 func (l *loop) awaitFile(ctx context.Context) {
@@ -49,7 +49,7 @@ func (l *loop) glance(edited []string) {
 		l.mu.Lock()
 		edited = slices.Collect(maps.Keys(l.buffers))
 		l.mu.Unlock()
-	} else if len(l.view.Edit.Items) < fewItems || slices.ContainsFunc(edited, l.ownReads.Affected) {
+	} else if len(l.view.Edit.Items) < FewItems || slices.ContainsFunc(edited, l.ownReads.Affected) {
 		return
 	}
 	var replies []<-chan *discovery.Report

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +18,9 @@ import (
 	"obf-sidecar/workspace/snapshot"
 	"obf-sidecar/workspace/watch"
 )
+
+// restTime is how long after its last new view a service gives its spare memory back.
+const restTime = time.Second
 
 // A loop owns all that changes. It works in rounds: take the work, ask the
 // lanes that it concerns, wait for them, resolve, publish.
@@ -62,11 +66,14 @@ func newLoop(ctx context.Context, s *Service) *loop {
 
 func (l *loop) run(ctx context.Context) {
 	alarm := time.NewTimer(time.Hour)
+	// A service that follows the disk stays up for days, mostly at rest.
+	rest := time.AfterFunc(time.Hour, debug.FreeOSMemory)
+	defer rest.Stop()
 	if l.Glance != nil {
 		l.awaitFile(ctx)
 	}
 	for {
-		changed, nested := false, false
+		changed := false
 		select {
 		case <-ctx.Done():
 			return
@@ -75,19 +82,21 @@ func (l *loop) run(ctx context.Context) {
 			l.receive(r, false)
 			changed = true
 		case found := <-l.walked:
-			nested, changed = !slices.Equal(found, l.nested), true
-			l.nested, l.walking = found, false
+			l.nested, l.walking, changed = found, false, true
 		case <-alarm.C:
 			changed = true
 		}
-		l.round(ctx, changed, nested)
+		before := l.view
+		if l.round(ctx, changed); l.Publish != nil && l.view != before {
+			rest.Reset(restTime)
+		}
 		if alarm.Stop(); !l.deadline().IsZero() {
 			alarm.Reset(time.Until(l.deadline()))
 		}
 	}
 }
 
-func (l *loop) round(ctx context.Context, changed, nested bool) {
+func (l *loop) round(ctx context.Context, changed bool) {
 	w, overlays := l.take()
 	l.overlays, l.waiters = overlays, append(l.waiters, w.waiters...)
 	w.verify = w.verify || w.shown && l.watcher != nil && !l.watcher.Calm()
@@ -104,21 +113,21 @@ func (l *loop) round(ctx context.Context, changed, nested bool) {
 	if w.verify && !w.disk {
 		stale = l.verify()
 	}
-	var asked []*provider
-	for _, p := range l.providers {
-		fresh := w.disk || slices.Contains(stale, p) || p.affected(w.paths)
-		if fresh || nested || p.sees(w.edited) {
-			if !p.busy() {
-				asked = append(asked, p)
-			}
-			p.request(discovery.Request{Fresh: fresh, Overlays: overlays, Nested: l.nested}, l.events())
-		}
+	asked := l.scan(ctx, w.exact, func(p *provider) (wanted, fresh bool) {
+		fresh = w.disk || slices.Contains(stale, p) || p.affected(w.paths)
+		return fresh || p.sees(w.edited), fresh
+	})
+	select {
+	case l.nested = <-l.walked: // it has ended meanwhile, which spares a view that would be replaced at once
+		l.walking, changed = false, true
+		l.scan(ctx, w.exact, func(*provider) (wanted, fresh bool) { return false, false })
+		l.post(func(*work) {}) // another walk may be due
+	default:
 	}
-	l.collect(ctx, asked, w.exact)
 	for _, p := range l.providers {
 		changed = p.release(w.exact, l.events(), l.quiet()) || changed
 	}
-	if changed || len(asked) > 0 || len(w.edited) > 0 || l.view.Polling != l.polling() {
+	if changed || asked || len(w.edited) > 0 || l.view.Polling != l.polling() {
 		l.resolve(ctx)
 	} else if l.Publish != nil && len(w.paths) > 0 {
 		l.Publish(&View{Disk: l.view.Disk, Edit: l.view.Edit, Scanning: l.view.Scanning, Polling: l.view.Polling, reads: l.view.reads}) // a file was opened
@@ -162,6 +171,22 @@ func (l *loop) verify() []*provider {
 		}
 	}
 	return stale
+}
+
+// scan asks the lanes that are wanted, and those that lack the nested files, and waits for them.
+// It reports whether any was idle.
+func (l *loop) scan(ctx context.Context, exact bool, needs func(*provider) (wanted, fresh bool)) bool {
+	var asked []*provider
+	for _, p := range l.providers {
+		if wanted, fresh := needs(p); wanted || !slices.Equal(l.nested, p.nested) {
+			if !p.busy() {
+				asked = append(asked, p)
+			}
+			p.request(discovery.Request{Fresh: fresh, Overlays: l.overlays, Nested: l.nested}, l.events())
+		}
+	}
+	l.collect(ctx, asked, exact)
+	return len(asked) > 0
 }
 
 // collect waits for the lanes that were idle when asked. One that is still on an earlier scan holds up nobody.

@@ -18,6 +18,7 @@ type provider struct {
 
 	disk, edit *discovery.Report // the last good ones
 	reads      *discovery.ReadSet
+	nested     []string // that it was last asked with
 	failure    string
 
 	// held is a result that withdraws something. It may have seen a save half
@@ -48,7 +49,7 @@ func (p *provider) request(r discovery.Request, events uint64) {
 		p.events = events
 	}
 	p.asked++
-	r.Seq, r.Last = p.asked, p.disk
+	r.Seq, r.Last, p.nested = p.asked, p.disk, r.Nested
 	p.lane.Request(r)
 }
 

@@ -54,7 +54,7 @@ func (e *editor) kill() {
 	_ = e.process.Wait() // it was killed
 }
 
-// BenchmarkStart is from spawning a server to the first finding in an opened file, and for ours to the end of its scan.
+// BenchmarkStart is from spawning a server to the first finding in an opened file, and for ours to the end of its scan, beside a check.
 func BenchmarkStart(b *testing.B) {
 	eachProject(b, func(b *testing.B, w *world) {
 		c, path := clock{}, w.aSkill()
@@ -70,12 +70,13 @@ func BenchmarkStart(b *testing.B) {
 				}
 				e.kill()
 			})
+			c.time("check-ms", func() { w.run("check") })
 		}
 		c.report(b, "agnix-lsp")
 	})
 }
 
-// BenchmarkEdit is from a keystroke to the diagnostics that it changes. On Linux it gives the memory afterwards too.
+// BenchmarkEdit is from a keystroke to the diagnostics that it changes. On Linux it gives the memory too, at once and after a rest.
 func BenchmarkEdit(b *testing.B) {
 	eachProject(b, func(b *testing.B, w *world) {
 		c, path, editors := clock{}, w.aSkill(), map[string]*editor{}
@@ -93,6 +94,8 @@ func BenchmarkEdit(b *testing.B) {
 		}
 		c.report(b, "agnix-lsp")
 		for unit, e := range editors {
+			b.ReportMetric(e.resident(), strings.TrimSuffix(unit, "ms")+"busy-MB")
+			time.Sleep(1500 * time.Millisecond)
 			b.ReportMetric(e.resident(), strings.TrimSuffix(unit, "ms")+"MB")
 			e.kill()
 		}

@@ -57,12 +57,13 @@ func (u *upstream) dial(transport asset.Transport) (sdk.Connection, error) {
 		return nil, err
 	}
 	if transport == asset.Stdio {
-		for i, word := range def.Words() {
-			if redact.Words(def.Words())[i] != word {
+		words := def.Words()
+		for i, shown := range redact.Words(words) {
+			if word := words[i]; shown != word {
 				u.secrets = append(u.secrets, word)
 			}
 		}
-		u.child, err = process.Start(process.Spec{Dir: place.Join(u.env.Cwd, def.Dir.String()), Words: def.Words(), Env: append(u.env.Baseline(), pairs...)})
+		u.child, err = process.Start(process.Spec{Dir: place.Join(u.env.Cwd, def.Dir.String()), Words: words, Env: append(u.env.Baseline(), pairs...)})
 		if err != nil {
 			return nil, err
 		}

@@ -236,11 +236,8 @@ func (a *app) serve() *cobra.Command {
 				return err
 			}
 			a.format = "text" // stdout is the protocol's
-			// It stays up for days, so after the rush of its start, memory counts for more than time.
-			time.AfterFunc(500*time.Millisecond, func() {
-				debug.SetGCPercent(75)
-				debug.FreeOSMemory()
-			})
+			// It stays up for days, so after the rush of its start, memory counts for more.
+			time.AfterFunc(500*time.Millisecond, func() { debug.SetGCPercent(150) })
 			return lsp.Serve(cmd.Context(), os.Stdin, os.Stdout, lsp.Options{Parts: a.Parts, Env: env, ReadOnly: readOnly})
 		},
 	}

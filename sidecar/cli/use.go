@@ -188,16 +188,20 @@ func (a *app) activity() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				page.Nodes = slices.DeleteFunc(page.Nodes, func(n activity.Node) bool { return shown[n.Key].Updated == n.Updated && shown[n.Key].State == n.State })
+				before := shown
+				shown = map[string]activity.Node{}
+				for _, n := range page.Nodes {
+					shown[n.Key] = n
+				}
+				page.Nodes = slices.DeleteFunc(page.Nodes, func(n activity.Node) bool {
+					return before[n.Key].Updated == n.Updated && before[n.Key].State == n.State
+				})
 				if len(page.Nodes) > 0 || !follow {
 					err = a.answer(page, func() {
 						for _, n := range page.Nodes {
 							a.printf("%s\n", sidecar.Line(n))
 						}
 					})
-				}
-				for _, n := range page.Nodes {
-					shown[n.Key] = n
 				}
 				if err != nil || !follow || a.Flush() != nil {
 					return err

@@ -34,9 +34,10 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 	if at == nil {
 		return out, err
 	}
+	findings := s.findings(params.TextDocument.URI, at)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	place := codeactions.Place{Path: at.file.Real, Span: at.span(params.Range), Findings: at.findings, Reviewed: func(version string) bool { return s.reviewed[version] }}
+	place := codeactions.Place{Path: at.file.Real, Span: at.span(params.Range), Findings: findings, Reviewed: func(version string) bool { return s.reviewed[version] }}
 	for _, a := range codeactions.For(at.snap, place) {
 		action := &protocol.CodeAction{Title: a.Title, Kind: new(protocol.CodeActionKindQuickFix)}
 		switch {

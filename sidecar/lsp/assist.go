@@ -10,6 +10,7 @@ import (
 	"obf-sidecar/codeactions"
 	"obf-sidecar/diagnostics"
 	"obf-sidecar/sidecar"
+	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/explain"
@@ -20,9 +21,8 @@ import (
 
 // A subject is a file that a request is about, with all edits so far.
 type subject struct {
-	folder   *folder
-	snap     *snapshot.Snapshot
-	findings finding.List
+	folder *folder
+	snap   *snapshot.Snapshot
 	// file has the bytes that the snapshot's offsets count, which a buffer's BOM and line ends may not.
 	file *document.File
 }
@@ -31,8 +31,34 @@ func (at *subject) span(r protocol.Range) document.Span { return spanOf(at.file,
 
 // look returns nil for a file that no folder can speak of.
 func (s *server) look(ctx context.Context, u uri.URI) (*subject, error) {
-	if !u.IsFile() {
+	at := s.locate(u)
+	if at == nil {
 		return nil, nil
+	}
+	view, err := at.folder.service.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	at.snap = view.Edit
+	return at, nil
+}
+
+// findings returns those of the subject, with information and hints.
+func (s *server) findings(u uri.URI, at *subject) finding.List {
+	s.mu.Lock()
+	f, d := at.folder, s.docs[u]
+	current, published := f.view != nil && f.view.Edit == at.snap && d != nil && !d.fresh, f.findings[at.file.Real]
+	s.mu.Unlock()
+	if current {
+		return published
+	}
+	return diagnostics.Run(at.snap, func(path string) bool { return path == at.file.Real })[at.file.Real]
+}
+
+// locate is look without the wait. The snapshot is the last that was published, if there is one.
+func (s *server) locate(u uri.URI) *subject {
+	if !u.IsFile() {
+		return nil
 	}
 	open := s.open(u)
 	path := filepath.Clean(u.FsPath())
@@ -44,30 +70,21 @@ func (s *server) look(ctx context.Context, u uri.URI) (*subject, error) {
 			f = other
 		}
 	}
+	at := &subject{folder: f}
+	if f != nil && f.view != nil {
+		at.snap = f.view.Edit
+	}
 	s.mu.Unlock()
 	if f == nil {
-		return nil, nil
-	}
-	view, err := f.service.Current(ctx)
-	if err != nil {
-		return nil, err
+		return nil
 	}
 	text, _, _ := document.Read(realPath, discovery.MaxInstruction) // a file may exist only in the editor
 	if open != nil && !document.SameText(open.Text, text) {
 		text = document.AsSaved(open.Text, text)
 	}
-	at := &subject{folder: f, snap: view.Edit, file: document.NewFile(path, realPath, text)}
-	s.mu.Lock()
-	current := f.view != nil && f.view.Edit == view.Edit && open != nil && !s.docs[u].isFresh()
-	at.findings = f.findings[realPath]
-	s.mu.Unlock()
-	if !current {
-		at.findings = diagnostics.Run(view.Edit, func(path string) bool { return path == realPath })[realPath]
-	}
-	return at, nil
+	at.file = document.NewFile(path, realPath, text)
+	return at
 }
-
-func (d *doc) isFresh() bool { return d == nil || d.fresh }
 
 func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*protocol.Hover, error) {
 	at, err := s.look(ctx, params.TextDocument.URI)
@@ -84,9 +101,14 @@ func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*prot
 
 func (s *server) Completion(ctx context.Context, params *protocol.CompletionParams) (protocol.CompletionResult, error) {
 	list := &protocol.CompletionList{Items: []protocol.CompletionItem{}}
-	at, err := s.look(ctx, params.TextDocument.URI)
-	if at == nil {
-		return list, err
+	// It follows a keystroke at once, and needs only the file's schema. Among many
+	// definitions it does not wait for the checks across files.
+	at := s.locate(params.TextDocument.URI)
+	if at == nil || at.snap == nil || len(at.snap.Items) < workspace.FewItems || !explain.HasSchema(at.snap, at.file.Real) {
+		var err error
+		if at, err = s.look(ctx, params.TextDocument.URI); at == nil {
+			return list, err
+		}
 	}
 	for _, c := range explain.Complete(at.snap, at.file, offsetOf(at.file, params.Position)) {
 		item := protocol.CompletionItem{Label: c.Label, Kind: protocol.CompletionItemKindValue, TextEdit: &protocol.TextEdit{Range: rangeOf(c.Edit.At), NewText: c.Edit.New}}

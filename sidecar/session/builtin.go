@@ -66,21 +66,23 @@ func (s *Session) Builtins(snap *snapshot.Snapshot) []mcp.Tool {
 // index lists things within a size. Descriptions get shorter before any name is left out.
 func index(head string, items []*snapshot.Item, size int) string {
 	const rest = "\n%d more are left out here; call this tool with no name for all."
+	const shortest = 32
 	for room := 1024; ; room /= 2 {
-		text := head
+		text := []byte(head)
 		for i, it := range items {
 			line := "\n- " + redact.Inert(redact.Shorten(it.Name, 100))
-			if it.Description != "" && room >= 32 {
+			if it.Description != "" && room >= shortest {
 				line += ": " + redact.Inert(redact.Shorten(strings.Join(strings.Fields(it.Description), " "), room))
 			}
-			if text += line; len(text)+len(rest)+8 > size && room < 32 {
-				return strings.TrimSuffix(text, line) + fmt.Sprintf(rest, len(items)-i)
-			} else if len(text) > size && room >= 32 {
+			if room < shortest && len(text)+len(line)+len(rest)+8 > size {
+				return string(fmt.Appendf(text, rest, len(items)-i))
+			}
+			if text = append(text, line...); len(text) > size {
 				break
 			}
 		}
 		if len(text) <= size {
-			return text
+			return string(text)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"obf-sidecar/owners/mcp"
@@ -21,11 +22,18 @@ type script struct {
 	item         *snapshot.Item
 	file         *tool.Route
 	callers      bool // the client has it itself
+	clashes      bool // its plain name is too long, or another's too
 }
 
 func (s *Session) routeScripts(snap *snapshot.Snapshot, variables []string) []script {
 	var scripts []script
 	files, callerHas := map[*asset.Program]*tool.Route{}, s.callerHas(snap, asset.KindTool)
+	siblings := map[*asset.Program][]*snapshot.Item{}
+	for _, it := range snap.Items {
+		if def, ok := it.Def.(*asset.Code); ok {
+			siblings[def.Program] = append(siblings[def.Program], it)
+		}
+	}
 	for _, it := range s.inUse(snap, asset.KindTool) {
 		def := it.Def.(*asset.Code)
 		file := files[def.Program]
@@ -33,35 +41,44 @@ func (s *Session) routeScripts(snap *snapshot.Snapshot, variables []string) []sc
 			file = &tool.Route{Program: def.Program, Exports: it.Exports, Variables: variables}
 			files[def.Program] = file
 			var d asset.Digest
-			for _, sibling := range snap.Items {
-				if other, ok := sibling.Def.(*asset.Code); ok && other.Program == def.Program {
-					file.Written = append(file.Written, snap.Written(sibling))
-				}
+			for _, sibling := range siblings[def.Program] {
+				file.Written = append(file.Written, snap.Written(sibling))
 			}
 			d.Strings(slices.Concat(file.Written, variables)...)
 			file.Code = d.Sum()
 			for _, export := range it.Exports {
-				scripts = append(scripts, script{def.Program.ToolName(export), export, "", it, file, callerHas(it)})
+				scripts = append(scripts, script{name: def.Program.ToolName(export), export: export, item: it, file: file, callers: callerHas(it)})
 			}
 		}
-		file.Versions, scripts = append(file.Versions, snap.Version(it)), append(scripts, script{it.Name, def.Export, "", it, file, callerHas(it)})
+		file.Versions, scripts = append(file.Versions, snap.Version(it)), append(scripts, script{name: it.Name, export: def.Export, item: it, file: file, callers: callerHas(it)})
+	}
+	uses := map[string]int{}
+	for _, sc := range scripts {
+		uses[folded(asset.ToolName(sc.name))]++
+	}
+	for i, sc := range scripts {
+		scripts[i].public = asset.ToolName(sc.name)
+		scripts[i].clashes = len(scripts[i].public) > maxName || uses[folded(scripts[i].public)] > 1
 	}
 	return scripts
 }
 
 // scripts returns those that this session sees, under their public names. One whose name a nearer scope has gets a suffix.
-func (s *Session) scripts(snap *snapshot.Snapshot) []script {
+func (s *Session) scripts(snap *snapshot.Snapshot) []script { return s.scriptsCalled(snap, "") }
+
+// scriptsCalled is scripts for a call, which need not ask the rules about any that cannot have its name.
+func (s *Session) scriptsCalled(snap *snapshot.Snapshot, name string) []script {
 	var seen []script
-	all := s.routing(snap).scripts
-	for _, sc := range all {
+	for _, sc := range s.routing(snap).scripts {
+		if name != "" && !strings.HasPrefix(name, sc.public[:min(len(sc.public), maxName-suffixLength)]) {
+			continue
+		}
 		if sc.callers && !s.child || s.rules(sc.item)(asset.Use{Tool: sc.name}) == asset.Deny {
 			continue
 		}
-		public := asset.ToolName(sc.name)
-		if len(public) > maxName || s.reserves(public) || slices.ContainsFunc(all, func(other script) bool { return other != sc && folded(asset.ToolName(other.name)) == folded(public) }) {
-			public = suffixed(public, sc.item.Path+"\x00"+sc.export)
+		if sc.clashes || s.reserves(sc.public) {
+			sc.public = suffixed(sc.public, sc.item.Path+"\x00"+sc.export)
 		}
-		sc.public = public
 		seen = append(seen, sc)
 	}
 	return seen

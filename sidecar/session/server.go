@@ -123,8 +123,10 @@ func (s *Session) serverTools(ctx context.Context, catalog func(context.Context,
 		if now, err := s.route(ctx, r.Name); err != nil || now.Version != r.Version {
 			continue
 		}
-		for j, t := range catalogs[i] {
-			if a := (address{r.Name, t.Name}); !slices.ContainsFunc(catalogs[i][:j], func(earlier mcp.Tool) bool { return earlier.Name == t.Name }) {
+		seen := map[string]bool{}
+		for _, t := range catalogs[i] {
+			if a := (address{r.Name, t.Name}); !seen[t.Name] {
+				seen[t.Name] = true
 				if uses[folded(plainName(a))]++; !s.denies(r, t.Name) {
 					tools, addresses = append(tools, t), append(addresses, a)
 				}
@@ -143,9 +145,11 @@ func (s *Session) serverTools(ctx context.Context, catalog func(context.Context,
 	return tools, errors.Join(failures...)
 }
 
+const suffixLength = len("_01234567")
+
 // suffixed makes a name unique, in a way that depends on nothing but what it stands for.
 func suffixed(name, identity string) string {
-	return fmt.Sprintf("%.*s_%.4x", maxName-9, name, sha256.Sum256([]byte(identity)))
+	return fmt.Sprintf("%.*s_%.4x", maxName-suffixLength, name, sha256.Sum256([]byte(identity)))
 }
 
 func plainName(a address) string { return asset.ToolName(a.server) + "__" + asset.ToolName(a.tool) }
@@ -166,7 +170,7 @@ func (s *Session) resolve(ctx context.Context, name string) (address, error) {
 	}
 	fits := func(server string) bool {
 		prefix := folded(asset.ToolName(server)) + "__"
-		return strings.HasPrefix(folded(name), prefix[:min(len(prefix), maxName-9)])
+		return strings.HasPrefix(folded(name), prefix[:min(len(prefix), maxName-suffixLength)])
 	}
 	_, failure := s.serverTools(ctx, func(ctx context.Context, r mcp.Route) ([]mcp.Tool, error) {
 		if !fits(r.Name) {

@@ -103,7 +103,7 @@ func (s *Session) target(ctx context.Context, snap *snapshot.Snapshot, name stri
 		}
 		return t, nil
 	}
-	for _, sc := range s.scripts(snap) {
+	for _, sc := range s.scriptsCalled(snap, name) {
 		if use := (asset.Use{Tool: sc.name}); sc.public == name {
 			return &target{use, s.role.allows(use), func(ctx context.Context, c Call) ([]byte, error) { return s.callScript(ctx, sc, c) }}, nil
 		}

@@ -157,7 +157,7 @@ func (a *Asset) Files() []*document.File {
 // Digest returns the digest of what the asset does. It is not keyed, so it must
 // not be shown or stored: a short secret could be guessed from it.
 func (a *Asset) Digest() Sum {
-	var d Digest
+	d := Digest{buf: make([]byte, 0, 128)}
 	d.Strings(string(a.Kind))
 	if a.Def != nil {
 		a.Def.Behaviour(&d)

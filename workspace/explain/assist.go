@@ -54,6 +54,11 @@ func readings(snap *snapshot.Snapshot, realPath string, path []string) []reading
 	return all
 }
 
+// HasSchema reports whether anyone reads a file by a schema.
+func HasSchema(snap *snapshot.Snapshot, realPath string) bool {
+	return readings(snap, realPath, nil) != nil
+}
+
 // Hover returns Markdown about what is at an offset of an open file, and its span.
 func Hover(snap *snapshot.Snapshot, f *document.File, offset int) (string, document.Span) {
 	var parts []string

@@ -18,11 +18,13 @@ type Table struct {
 	Title string
 	Rows  [][]string // the first is the header; one with a single cell starts a kind
 	Notes []string   // what lost and why, numbered from 1
+
+	numbers map[string]int
 }
 
 // Table lays a page out. Unless all is set, it folds long runs of rows that fare alike.
 func (p *Page) Table(all bool) Table {
-	t := Table{Title: "What each agent loads when it starts in " + redact.Quote(p.Folder)}
+	t := Table{Title: "What each agent loads when it starts in " + redact.Quote(p.Folder), numbers: map[string]int{}}
 	header, totals := []string{""}, []string{"In every prompt"}
 	for _, column := range p.Agents {
 		header, totals = append(header, column.Title), append(totals, fmt.Sprintf("%s, ~%d tokens", document.ByteCount(int64(column.Bytes)), column.Tokens))
@@ -98,11 +100,11 @@ func (t *Table) add(p *Page, label string, rows ...Row) {
 
 func (t *Table) note(text string) string {
 	text = redact.Inert(text)
-	i := slices.Index(t.Notes, text)
-	if i < 0 {
-		i, t.Notes = len(t.Notes), append(t.Notes, text)
+	if t.numbers[text] == 0 {
+		t.Notes = append(t.Notes, text)
+		t.numbers[text] = len(t.Notes)
 	}
-	return fmt.Sprintf(" [%d]", i+1)
+	return fmt.Sprintf(" [%d]", t.numbers[text])
 }
 
 // Markdown spells the table as a page.

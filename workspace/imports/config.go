@@ -24,10 +24,11 @@ const skillFile = "SKILL.md"
 
 func (r *run) planConfig(p *Plan) error {
 	p.Target = r.env.Display(r.env.ConfigDir())
-	copies, err := r.configCopies()
+	found, err := r.configCopies()
 	if err != nil {
 		return err
 	}
+	copies := r.indexCopies(found)
 	claimed := map[string]*Candidate{}
 	for _, set := range r.originals(asset.KindInstruction, asset.KindSkill, asset.KindCommand, asset.KindReference) {
 		c, origin := r.candidate(set)
@@ -49,7 +50,7 @@ func (r *run) planConfig(p *Plan) error {
 			}
 			return nil
 		}
-		if copied := r.of(copies, c); copied != nil {
+		if copied := copies.of(c); copied != nil {
 			c.Present = "its copy, in " + copied.Path
 			c.against(copied, !copied.Updatable && (copied.origin.Sum == origin.Sum || !c.Open()), c.apply)
 		} else if present := r.present(it, files, ofProject); present != "" && c.Open() {

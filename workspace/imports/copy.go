@@ -51,14 +51,26 @@ func (r *run) newCopy(kind Kind, origin *asset.Origin, name, path string) *Copy 
 	return c
 }
 
-// of returns the copy of a candidate, or nil.
-func (r *run) of(copies []*Copy, c *Candidate) *Copy {
-	for _, copied := range copies {
-		if slices.ContainsFunc(copied.origin.IDs(r.env.Project), func(id string) bool { return id == c.ID || slices.Contains(c.Mirrors, id) }) {
-			return copied
+// A copyIndex finds a copy by any id that it is a copy of.
+type copyIndex map[string]*Copy
+
+func (r *run) indexCopies(copies []*Copy) copyIndex {
+	index := copyIndex{}
+	for _, copied := range slices.Backward(copies) {
+		for _, id := range copied.origin.IDs(r.env.Project) {
+			index[id] = copied
 		}
 	}
-	return nil
+	return index
+}
+
+// of returns the copy of a candidate, or nil.
+func (index copyIndex) of(c *Candidate) *Copy {
+	copied := index[c.ID]
+	for _, id := range c.Mirrors {
+		copied = cmp.Or(copied, index[id])
+	}
+	return copied
 }
 
 func (r *run) copies(kinds ...Kind) (all []*Copy, err error) {

@@ -39,10 +39,11 @@ type Handler struct {
 
 func (r *run) planHooks(p *Plan) error {
 	p.Target = r.env.Display(own.SnapshotRoot(r.env))
-	copies, err := r.hookCopies()
+	found, err := r.hookCopies()
 	if err != nil {
 		return err
 	}
+	copies := r.indexCopies(found)
 	for _, set := range r.originals(asset.KindHook) {
 		c, origin := r.candidate(set)
 		c.Name, origin.Name, p.Candidates = set[0].Path, set[0].Path, append(p.Candidates, c)
@@ -66,7 +67,7 @@ func (r *run) planHooks(p *Plan) error {
 			r.index.Hooks, r.indexed = append(r.index.Hooks, h), true
 			return publish(h.Dir(r.env), s.files)
 		}
-		if copied := r.of(copies, c); copied != nil {
+		if copied := copies.of(c); copied != nil {
 			h.Disabled = !copied.Enabled
 			c.against(copied, copied.origin.Sum == h.Seal && !copied.Updatable && !copied.Damaged, c.apply)
 			c.byName = false // the fingerprint says that the new code was read

@@ -45,7 +45,7 @@ func (r *run) models() (f *document.File, list *document.Node, inline bool, err 
 	return f, list, list.Is(document.List) && strings.HasPrefix(list.Text(), "[") && !strings.HasPrefix(list.Text(), "[["), err
 }
 
-func (r *run) planModels(p *Plan, copies []*Copy) error {
+func (r *run) planModels(p *Plan, copies copyIndex) error {
 	for _, provider := range r.snap.Providers {
 		for _, m := range provider.Models {
 			id := strings.TrimPrefix(m.Provider+"/"+m.Name, "/")
@@ -71,7 +71,7 @@ func (r *run) planModels(p *Plan, copies []*Copy) error {
 			if len(present) > 0 {
 				c.Present = present[0].Name + " at " + present[0].Origin()
 			}
-			if copied := r.of(copies, c); copied != nil {
+			if copied := copies.of(c); copied != nil {
 				c.against(copied, copied.origin.Sum == entry.sum(), c.apply)
 			} else if c.Open() && len(present) > 0 {
 				c.set(Clash, "present", "Your settings have this model, and it is never overwritten.")

@@ -27,10 +27,11 @@ func (r *run) servers() (*document.File, *document.Node, error) {
 
 func (r *run) planServers(p *Plan) error {
 	p.Target = r.env.Display(own.Servers(r.env))
-	copies, err := r.serverCopies()
+	found, err := r.serverCopies()
 	if err != nil {
 		return err
 	}
+	copies := r.indexCopies(found)
 	_, present, _ := r.servers() // serverCopies has read it
 	taken := map[string]bool{}
 	for _, entry := range present.Members() {
@@ -56,7 +57,7 @@ func (r *run) planServers(p *Plan) error {
 		origin.Sum = entrySum(document.ParseJSON(document.NewFile("", "", bare.New)).Root.Get(own.ServersKey, "it"))
 		r.digest.Strings(origin.Sum)
 		c.apply = func() error { return r.addServer(c.NativeID, def, origin) }
-		if copied := r.of(copies, c); copied != nil {
+		if copied := copies.of(c); copied != nil {
 			c.NativeID = copied.Name
 			c.against(copied, !copied.Updatable && (copied.origin.Sum == origin.Sum || !c.Open()), c.apply)
 		} else if c.Open() {

@@ -153,11 +153,17 @@ func (it *Item) Request() string {
 	return ""
 }
 
-// Askers returns the things that make a request, each set of mirrors once.
-func (s *Snapshot) Askers(request string) []*Item {
-	return slices.DeleteFunc(slices.Clone(s.Items), func(it *Item) bool {
-		return it.Mirrors[0] != it || it.State == Disabled || it.State == Discovered || request == "" || it.Request() != request
-	})
+// Askers returns the things that make a request, each set of mirrors once. The list must not be changed.
+func (s *Snapshot) Askers(request string) []*Item { return s.askers()[request] }
+
+func (s *Snapshot) groupAskers() map[string][]*Item {
+	askers := map[string][]*Item{}
+	for _, it := range s.Items {
+		if request := it.Request(); request != "" && it.Mirrors[0] == it && it.State != Disabled && it.State != Discovered {
+			askers[request] = append(askers[request], it)
+		}
+	}
+	return askers
 }
 
 // withoutModel withdraws what would take the session's model, where the settings name none.

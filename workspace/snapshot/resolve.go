@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"obf-sidecar/workspace/activity"
@@ -24,7 +25,7 @@ type name struct {
 // Resolve gives every asset its state.
 func Resolve(in Input) *Snapshot {
 	s := &Snapshot{Input: in, Stale: map[string]time.Time{}, matches: map[asset.ModelRequest]*Match{}}
-	s.Trusted = s.trusted()
+	s.Trusted, s.askers, s.userFiles = s.trusted(), sync.OnceValue(s.groupAskers), sync.OnceValue(s.findUserFiles)
 	count := 0
 	for _, p := range in.Providers {
 		count += len(p.Assets)
@@ -69,19 +70,19 @@ func (s *Snapshot) trusted() bool {
 // settle resolves the items of one kind and name.
 func (s *Snapshot) settle(group []*Item) {
 	var things [][]*Item // the candidates, as sets of mirrors
-	var index map[asset.Sum]int
+	var few [4]*Item
+	candidates := few[:0]
 	for _, it := range group {
-		if !s.admit(it, group) {
-			continue
+		if s.admit(it, group) {
+			candidates = append(candidates, it)
 		}
-		if len(group) == 1 {
-			things = append(things, it.Mirrors)
-			break
+	}
+	index := map[asset.Sum]int{}
+	for _, it := range candidates {
+		var sum asset.Sum
+		if len(candidates) > 1 {
+			sum = it.Digest()
 		}
-		if index == nil {
-			index = map[asset.Sum]int{}
-		}
-		sum := it.Digest()
 		if i, mirrored := index[sum]; mirrored {
 			things[i] = append(things[i], it)
 		} else {
@@ -187,12 +188,20 @@ func (s *Snapshot) leavesProject(it *Item) bool {
 	leaves := func(at document.Location) bool {
 		f := at.File
 		declared := it.Scope == asset.Project && f == it.At.File || s.Env.InProject(f.Path)
-		return declared && !s.Env.InProject(f.Real) && !slices.ContainsFunc(s.Items, func(other *Item) bool {
-			return other.Scope == asset.User && other.Kind == it.Kind && other.Native.Live() && other.At.File.Real == f.Real
-		})
+		return declared && !s.Env.InProject(f.Real) && !s.userFiles()[name{it.Kind, f.Real}]
 	}
 	// In a linked worktree an agent may read the main checkout, which is the same project.
 	return (leaves(it.At) || slices.ContainsFunc(it.Layers, leaves)) && (s.Env.Main == s.Env.Root || !place.Within(s.Env.Main, it.At.File.Real))
+}
+
+func (s *Snapshot) findUserFiles() map[name]bool {
+	files := map[name]bool{}
+	for _, it := range s.Items {
+		if it.Scope == asset.User && it.Native.Live() {
+			files[name{it.Kind, it.At.File.Real}] = true
+		}
+	}
+	return files
 }
 
 // masked reports whether a higher definition of the item's name is broken, or may be in a file that does not parse.

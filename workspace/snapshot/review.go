@@ -82,7 +82,13 @@ func (r *Review) model(it *Item) {
 func Asking(askers []*Item, request string) string {
 	var counts []string
 	for _, kind := range []asset.Kind{asset.KindAgent, asset.KindCommand} {
-		switch n := len(slices.DeleteFunc(slices.Clone(askers), func(it *Item) bool { return it.Kind != kind })); {
+		n := 0
+		for _, it := range askers {
+			if it.Kind == kind {
+				n++
+			}
+		}
+		switch {
 		case n == 1:
 			counts = append(counts, "1 "+kind.Noun())
 		case n > 1:

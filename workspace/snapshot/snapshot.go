@@ -7,8 +7,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"obf-sidecar/workspace/activity"
@@ -85,6 +87,10 @@ type Snapshot struct {
 
 	named   map[name][]*Item
 	matches map[asset.ModelRequest]*Match
+	// These are worked out when first asked for.
+	askers    func() map[string][]*Item // by request
+	userFiles func() map[name]bool      // the real paths of the user's live assets
+	macs      sync.Pool
 }
 
 // An Item is an asset with its state.
@@ -170,7 +176,12 @@ func (s *Snapshot) Stands(began *Item, version string) bool {
 }
 
 func (s *Snapshot) tag(text string, bytes int) string {
-	mac := hmac.New(sha256.New, s.Key())
+	mac, kept := s.macs.Get().(hash.Hash)
+	if !kept {
+		mac = hmac.New(sha256.New, s.Key())
+	}
+	defer s.macs.Put(mac)
+	mac.Reset()
 	mac.Write([]byte(text))
 	return hex.EncodeToString(mac.Sum(nil)[:bytes])
 }
