@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ func NewReader(env *place.Env) *Reader {
 }
 
 // Poll reads what is new, and returns the last nodes that have changed, or with a key the last
-// before that node. It reads no log that is older than they are, and says whether there are more.
+// before that node. It decodes nothing that is older than they are, and says whether there are more.
 func (r *Reader) Poll(limit int, before string) (nodes []Node, more bool) {
 	var logs []fs.FileInfo
 	entries, _ := os.ReadDir(r.dir) // absent until the first event
@@ -40,17 +41,23 @@ func (r *Reader) Poll(limit int, before string) (nodes []Node, more bool) {
 	}
 	slices.SortFunc(logs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var events []Event
-	var starts []int64
+	var starts []int64 // the newest, in order, and one more than the limit
+	tooOld := func(time int64) bool { return before == "" && len(starts) > limit && starts[0] > time }
 	for _, info := range logs {
 		// A file's clock is coarser than that of its events.
-		written := info.ModTime().Add(clockSlack).UnixMicro()
-		if slices.Sort(starts); before == "" && len(starts) > limit && starts[len(starts)-limit-1] > written {
+		if tooOld(info.ModTime().Add(clockSlack).UnixMicro()) {
 			r.passed[info.Name()] = info.Size()
 			continue
 		}
-		for _, e := range r.read(info.Name()) {
-			if events = append(events, e); e.Title != "" {
-				starts = append(starts, e.Time)
+		followed := r.offsets[info.Name()] > 0 // then any event may end a node that is known
+		for e := range r.read(info.Name()) {
+			if !followed && tooOld(e.Time) {
+				break
+			}
+			if events = append(events, e); e.Title != "" && before == "" {
+				i, _ := slices.BinarySearch(starts, e.Time)
+				starts = slices.Insert(starts, i, e.Time)
+				starts = starts[max(len(starts)-limit-1, 0):]
 			}
 		}
 	}
@@ -65,21 +72,24 @@ func (r *Reader) Poll(limit int, before string) (nodes []Node, more bool) {
 
 const clockSlack = 20 * time.Millisecond
 
-// read leaves a line that is not whole yet for later.
-func (r *Reader) read(name string) (events []Event) {
-	f, err := os.Open(filepath.Join(r.dir, name))
-	if err != nil {
-		return nil // pruned just now
-	}
-	defer f.Close()
-	text, _ := io.ReadAll(io.NewSectionReader(f, r.offsets[name], 2*maxFile)) // what was read is used
-	text = text[:bytes.LastIndexByte(text, '\n')+1]
-	r.offsets[name] += int64(len(text))
-	for line := range bytes.Lines(text) {
-		var e Event
-		if json.Unmarshal(line, &e) == nil {
-			events = append(events, e)
+// read yields the new events of a log, the newest first. It leaves a line that is not whole yet for later.
+func (r *Reader) read(name string) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
+		f, err := os.Open(filepath.Join(r.dir, name))
+		if err != nil {
+			return // pruned just now
+		}
+		defer f.Close()
+		text, _ := io.ReadAll(io.NewSectionReader(f, r.offsets[name], 2*maxFile)) // what was read is used
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+		r.offsets[name] += int64(len(text))
+		for len(text) > 0 {
+			start := bytes.LastIndexByte(text[:len(text)-1], '\n') + 1
+			var e Event
+			if json.Unmarshal(text[start:], &e) == nil && !yield(e) {
+				return
+			}
+			text = text[:start]
 		}
 	}
-	return events
 }

@@ -40,7 +40,13 @@ type Entry struct {
 	Real   string // the path without links; empty if nothing is there
 	Link   bool   // its last element is a link
 	typ    fs.FileMode
-	denied error
+	denied *denial // of this path, or of one above it
+}
+
+// A denial is a folder that keeps us from seeing what it holds.
+type denial struct {
+	dir string
+	err error
 }
 
 // Exists reports whether the path leads anywhere.
@@ -62,20 +68,20 @@ func (f *FS) stat(path string, links int) *Entry {
 	}
 	e := &Entry{}
 	f.entries[path] = e // a loop of links finds nothing here
-	dir, name := filepath.Dir(path), filepath.Base(path)
+	dir, name := parent(path), filepath.Base(path)
 	if dir == path {
 		e.Real, e.typ = path, fs.ModeDir
 		return e
 	}
-	parent := f.stat(dir, links)
-	if !parent.IsDir() {
+	above := f.stat(dir, links)
+	if e.denied = above.denied; !above.IsDir() {
 		return e
 	}
 	at := path
-	if parent.Real != dir {
-		at = child(parent.Real, name)
+	if above.Real != dir {
+		at = child(above.Real, name)
 	}
-	typ, found := f.typeOf(parent.Real, name, at, e)
+	typ, found := f.typeOf(above.Real, name, at, e)
 	// Windows reports a junction as irregular.
 	if e.Link = found && typ&(fs.ModeSymlink|fs.ModeIrregular) != 0; !e.Link {
 		if found {
@@ -87,7 +93,7 @@ func (f *FS) stat(path string, links int) *Entry {
 	if err != nil || links >= maxLinks {
 		return e
 	}
-	to := parent
+	to := above
 	if filepath.IsAbs(target) {
 		volume := filepath.VolumeName(target)
 		to, target = f.stat(volume+string(filepath.Separator), links), target[len(volume):]
@@ -111,7 +117,10 @@ func (f *FS) typeOf(dir, name, at string, e *Entry) (fs.FileMode, bool) {
 	m, known := f.marks[at]
 	// A short listing also settles a miss, unless the disk may ignore case.
 	if !known && (len(listing) == 0 || len(listing) > 64 || slices.ContainsFunc(listing, func(d fs.DirEntry) bool { return strings.EqualFold(d.Name(), name) })) {
-		m, e.denied = f.probe(at)
+		var err error
+		if m, err = f.probe(at); os.IsPermission(err) {
+			e.denied = &denial{dir, err}
+		}
 	}
 	if m.Exists {
 		return m.Mode.Type(), true
@@ -126,7 +135,7 @@ func (f *FS) typeOf(dir, name, at string, e *Entry) (fs.FileMode, bool) {
 	return 0, false
 }
 
-// probe looks at a real path for the first time. The only error is a refusal to look.
+// probe looks at a real path for the first time.
 func (f *FS) probe(path string) (mark, error) {
 	info, err := os.Lstat(path)
 	m := mark{Stamp: StampOf(info, time.Now())}
@@ -134,10 +143,7 @@ func (f *FS) probe(path string) (mark, error) {
 		m.Young = true // it may be there after all
 	}
 	f.set(path, m)
-	if os.IsPermission(err) {
-		return m, err
-	}
-	return m, nil
+	return m, err
 }
 
 func (f *FS) set(path string, m mark) {
@@ -202,6 +208,14 @@ func (f *FS) List(dir string) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// parent is filepath.Dir for a clean path.
+func parent(path string) string {
+	if i := strings.LastIndexByte(path, filepath.Separator); i > len(filepath.VolumeName(path)) {
+		return path[:i]
+	}
+	return filepath.Dir(path)
 }
 
 // child is filepath.Join for a clean folder and a plain name.

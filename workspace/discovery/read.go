@@ -2,7 +2,6 @@ package discovery
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -218,10 +217,7 @@ func (u *Unit) lastOffset() int {
 
 // reportDenied says so where a folder keeps us from seeing whether path exists.
 func (s *Scan) reportDenied(path string) {
-	for _, p := range place.Chain("", path) {
-		if err := s.Stat(p).denied; err != nil && s.Env.InProject(p) {
-			s.Findings.Warn("file-unreadable", s.Whole(filepath.Dir(p)), "This folder cannot be read: %s.", document.Cause(err))
-			return
-		}
+	if d := s.Stat(path).denied; d != nil && s.Env.InProject(d.dir) {
+		s.Findings.Warn("file-unreadable", s.Whole(d.dir), "This folder cannot be read: %s.", document.Cause(d.err))
 	}
 }

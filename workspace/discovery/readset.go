@@ -2,7 +2,6 @@ package discovery
 
 import (
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -35,7 +34,7 @@ func (r *ReadSet) Affected(path string) bool {
 		return false
 	}
 	_, marked := r.marks[path]
-	return marked || r.marks[filepath.Dir(path)].listed
+	return marked || r.marks[parent(path)].listed
 }
 
 // Has reports whether the content of the file at path was read.
@@ -44,10 +43,10 @@ func (r *ReadSet) Has(path string) bool { return r.marks[path].read }
 // Expects reports whether making a file at path, with its folders, could change
 // the result.
 func (r *ReadSet) Expects(path string) bool {
-	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
+	for ; parent(path) != path; path = parent(path) {
 		if m, marked := r.marks[path]; marked {
 			return !m.Exists
-		} else if r.marks[filepath.Dir(path)].listed {
+		} else if r.marks[parent(path)].listed {
 			return true
 		}
 	}
@@ -57,7 +56,7 @@ func (r *ReadSet) Expects(path string) bool {
 // Folders adds the folders in which such changes show.
 func (r *ReadSet) Folders(into map[string]bool) {
 	for path, m := range r.marks {
-		into[filepath.Dir(path)] = true
+		into[parent(path)] = true
 		if m.listed {
 			into[path] = true
 		}
