@@ -40,9 +40,10 @@ func checkOwnFiles(p *pass) {
 				p.Warn("reference-unknown", n.KeyAt(), "There is no ecosystem %s, so this policy applies to nothing. The ids are %s.", redact.Quote(n.Key), field.Alternatives(ids))
 			}
 		}
+		codes := Codes(adapters)
 		for _, rule := range u.Root.Get("diagnostics", "silence").Elements() {
 			for _, n := range rule.Get("codes").Elements() {
-				if codes := Codes(adapters); !slices.Contains(codes, n.Value) {
+				if !slices.Contains(codes, n.Value) {
 					f := p.Warn("reference-unknown", n.Location, "obf-sidecar has no code %s, so this silences nothing.", redact.Quote(n.Value))
 					if near, _ := field.Nearest(n.Value, codes); near != "" {
 						f.Replace("Change it to `"+near+"`", `"`+near+`"`)

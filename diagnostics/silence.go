@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"obf-sidecar/workspace/discovery"
+	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/settings"
@@ -35,12 +36,18 @@ func (p *pass) soften(f *finding.Finding) *finding.Finding {
 
 func (p *pass) silenced(f *finding.Finding, rules []settings.Silence) bool {
 	return slices.ContainsFunc(rules, func(rule settings.Silence) bool {
-		return slices.Contains(rule.Codes, f.Code) && (len(rule.Paths) == 0 || slices.ContainsFunc(rule.Paths, func(pattern string) bool {
-			pattern = path.Clean(strings.TrimPrefix(pattern, "/"))
-			return discovery.ValidGlob(pattern) && slices.ContainsFunc([]string{f.At.File.Path, f.At.File.Real}, func(file string) bool {
-				return doublestar.MatchUnvalidated(pattern, p.Env.Display(file)) || doublestar.MatchUnvalidated(pattern+"/**", p.Env.Display(file))
-			})
-		}))
+		return slices.Contains(rule.Codes, f.Code) && (len(rule.Paths) == 0 || p.matches(rule.Paths, f.At.File))
+	})
+}
+
+// matches reports whether a pattern takes in a file, or a folder above it, under either of its names.
+func (p *pass) matches(patterns []string, f *document.File) bool {
+	names := slices.Compact([]string{p.Env.Display(f.Path), p.Env.Display(f.Real)})
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = path.Clean(strings.TrimPrefix(pattern, "/"))
+		return discovery.ValidGlob(pattern) && slices.ContainsFunc(names, func(name string) bool {
+			return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+		})
 	})
 }
 

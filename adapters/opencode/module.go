@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evanw/esbuild/pkg/api"
-	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
 
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
-	"obf-sidecar/workspace/redact"
+	"obf-sidecar/workspace/script"
 )
 
 const maxExports = 1024
@@ -36,27 +34,18 @@ type export struct {
 // imports that are left once types are stripped become the unit's references.
 func parseModule(u *discovery.Unit, effect string) *module {
 	f := u.File
-	if deep := discovery.TooDeep(f.Text, document.MaxDepth); deep >= 0 {
-		u.Findings.Warn("limit-exceeded", f.At(deep, deep+1), "obf-sidecar reads nothing from it.").Because("This file is nested deeper than the limit of %d levels.", document.MaxDepth)
-		return nil
-	}
-	result := api.Transform(strings.TrimPrefix(f.Text, document.BOM), api.TransformOptions{Loader: discovery.LoaderOf(f.Path), Target: api.ES2022, LogLevel: api.LogLevelSilent})
-	if len(result.Errors) > 0 {
-		at := f.Top()
-		if where := result.Errors[0].Location; where != nil {
-			start := min(f.Offset(where.Line-1, 0)+where.Column, len(f.Text))
-			at = f.At(start, min(start+max(where.Length, 1), f.LineAt(start).End))
-			at.End = max(at.End, at.Start)
-		}
-		message, _, _ := strings.Cut(result.Errors[0].Text, " but found")
-		u.Rejected = true
-		u.Findings.Error("syntax-error", at, "%s", effect).Because("Invalid code: %s.", redact.Inert(redact.Shorten(redact.Secrets(message), 80)))
-		return nil
-	}
+	tree, fault := script.Parse(f)
 	m := &module{unit: u, names: map[string]js.IExpr{}, imported: map[string]asset.Code{}}
-	tree, err := js.Parse(parse.NewInputBytes(result.Code), js.Options{})
-	if err != nil {
-		return m // valid, but in a syntax that we cannot follow
+	switch {
+	case fault != nil && fault.TooDeep:
+		u.Findings.Warn("limit-exceeded", fault.At, "obf-sidecar reads nothing from it.").Because("This file cannot be parsed: %s.", fault.Message)
+		return nil
+	case fault != nil:
+		u.Rejected = true
+		u.Findings.Error("syntax-error", fault.At, "%s", effect).Because("Invalid code: %s.", fault.Message)
+		return nil
+	case tree == nil:
+		return m
 	}
 	for _, statement := range tree.List {
 		m.statement(statement)

@@ -14,8 +14,8 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"obf-sidecar/workspace/asset"
-	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/script"
 )
 
 //go:embed worker/*.ts
@@ -72,7 +72,7 @@ func bundle(p *asset.Program) (string, error) {
 			return api.OnLoadResult{}, errors.New("it imports a file that was not reviewed")
 		}
 		text, err := p.Modules[args.Path].Source.Text()
-		loader := discovery.LoaderOf(args.Path)
+		loader := script.Loader(args.Path)
 		if loader != api.LoaderJSON && loader != api.LoaderText {
 			text = located(args.Path, text)
 		}

@@ -15,13 +15,13 @@ import (
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/script"
 )
 
 // The bounds on what one import brings in.
 const (
-	maxModule      = 8 << 20
-	maxModules     = 8192
-	maxModuleDepth = 2048 // minified code has long statements
+	maxModule  = 8 << 20
+	maxModules = 8192
 )
 
 // An Import is what a specifier that is no path leads to.
@@ -90,25 +90,26 @@ func resolveImport(dir, specifier string) *Import {
 	var mu sync.Mutex
 	load := func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		text, _, err := document.Read(args.Path, maxModule)
-		m := &asset.Module{Source: asset.FileBody(document.NewFile(args.Path, args.Path, text), 0), Imports: map[string]string{}}
+		f := document.NewFile(args.Path, args.Path, text)
+		if err != nil {
+			err = errors.New(document.Cause(err))
+		} else if fault := script.Admit(f); fault != nil {
+			err = fmt.Errorf("%s: %w", filepath.Base(args.Path), fault)
+		}
+		m := &asset.Module{Source: asset.FileBody(f, 0), Imports: map[string]string{}}
 		if before, rest, installed := cutLast(filepath.ToSlash(args.Path), "/node_modules/"); installed {
 			m.Package = filepath.FromSlash(before + "/node_modules/" + PackageName(rest))
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		switch found.Modules[args.Path] = m; {
-		case err != nil:
-			err = errors.New(document.Cause(err))
-		case len(found.Modules) > maxModules:
+		if found.Modules[args.Path] = m; len(found.Modules) > maxModules {
 			err = fmt.Errorf("it has more than the limit of %d files", maxModules)
-		case TooDeep(text, maxModuleDepth) >= 0:
-			err = errors.New("it is nested too deeply")
 		}
-		return api.OnLoadResult{Contents: &text, Loader: LoaderOf(args.Path)}, err
+		return api.OnLoadResult{Contents: &text, Loader: script.Loader(args.Path)}, err
 	}
 	result := api.Build(api.BuildOptions{
 		Stdin: &api.StdinOptions{Contents: "import " + document.Quote(specifier), ResolveDir: dir}, AbsWorkingDir: dir,
-		Bundle: true, Metafile: true, Platform: api.PlatformNode, Format: api.FormatESModule, LogLevel: api.LogLevelSilent, External: []string{"bun", "bun:*"},
+		Bundle: true, Metafile: true, MinifyWhitespace: true, MinifyIdentifiers: true, Platform: api.PlatformNode, Format: api.FormatESModule, LogLevel: api.LogLevelSilent, External: []string{"bun", "bun:*"},
 		Plugins: []api.Plugin{{Name: "read", Setup: func(b api.PluginBuild) { b.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, load) }}},
 	})
 	var graph struct {
@@ -142,21 +143,6 @@ func cutLast(text, separator string) (before, after string, found bool) {
 		return text[:i], text[i+len(separator):], true
 	}
 	return text, "", false
-}
-
-// LoaderOf returns how esbuild is to read a file.
-func LoaderOf(path string) api.Loader {
-	switch filepath.Ext(path) {
-	case ".ts", ".mts", ".cts":
-		return api.LoaderTS
-	case ".tsx":
-		return api.LoaderTSX
-	case ".json":
-		return api.LoaderJSON
-	case ".txt", ".md", ".sql", ".html":
-		return api.LoaderText
-	}
-	return api.LoaderJSX
 }
 
 // OnPath reports whether a child would find a program.

@@ -21,6 +21,9 @@ import (
 // ProjectFile is the one file of ours that a repository may have.
 const ProjectFile = ".obf-sidecar.toml"
 
+// maxShared bounds the values of that file, since every finding is compared with each.
+const maxShared = 512
+
 // Settings are the files at one moment, and what follows from them. They are immutable.
 type Settings struct {
 	Values
@@ -162,6 +165,11 @@ func (s *Settings) read(env *place.Env, overlays document.Overlays, path string,
 		closed()
 		return nil
 	}
+	if schema == projectSchema && countValues(u.Root) > maxShared {
+		s.Findings.Warn("limit-exceeded", f.Top(), "%s", effect).Because("This file has more than the limit of %d values.", maxShared)
+		u.Root = nil
+		return nil
+	}
 	sound := u.Root.Without(func(*document.Node) bool { return true })
 	for _, n := range u.Root.Items {
 		before := len(s.Findings)
@@ -176,6 +184,11 @@ func (s *Settings) read(env *place.Env, overlays document.Overlays, path string,
 		}
 	}
 	return sound
+}
+
+func countValues(root *document.Node) (count int) {
+	root.Walk(func(*document.Node) { count++ })
+	return count
 }
 
 // prune returns a member of a value of type parent without what the schema refuses, or nil.
