@@ -1,13 +1,17 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -88,4 +92,74 @@ func TestAServerOverHTTPAnnouncesNewTools(t *testing.T) {
 		return c.heard("notifications/tools/list_changed") != nil
 	})
 	w.has(c.request("tools/list", object{}), "web__second")
+}
+
+// web approves a server over HTTP, whose one tool counts its calls.
+func web(t *testing.T, options *sdk.StreamableHTTPOptions, during func(context.Context, *sdk.CallToolRequest)) (*world, *sdk.Server, *httptest.Server) {
+	t.Parallel()
+	server, calls := sdk.NewServer(&sdk.Implementation{Name: "web"}, nil), atomic.Int32{}
+	server.AddTool(&sdk.Tool{Name: "count", InputSchema: object{"type": "object"}}, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		during(ctx, r)
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: fmt.Sprintf("call %d.", calls.Add(1))}}}, nil
+	})
+	host := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options))
+	t.Cleanup(host.Close)
+	return approved(t, "web", `{"type": "http", "url": "`+host.URL+`"}`), server, host
+}
+
+func TestASessionThatHasExpiredIsBegunAgain(t *testing.T) {
+	w, server, _ := web(t, nil, func(context.Context, *sdk.CallToolRequest) {})
+	c := w.gateway()
+	for i := range 5 {
+		w.has(c.call("web__count", object{}), fmt.Sprintf("call %d.", i+1))
+		for session := range server.Sessions() {
+			w.must(session.Close())
+		}
+	}
+}
+
+func TestAnAnswerIsTakenUpAfterItsStreamWasClosed(t *testing.T) {
+	w, _, _ := web(t, &sdk.StreamableHTTPOptions{EventStore: sdk.NewMemoryEventStore(nil)}, func(_ context.Context, r *sdk.CallToolRequest) {
+		r.Extra.CloseSSEStream(sdk.CloseSSEStreamArgs{RetryAfter: 10 * time.Millisecond})
+	})
+	w.has(w.gateway().call("web__count", object{}), "call 1.")
+}
+
+func TestNewToolsAreHeardOfAfterTheConnectionBroke(t *testing.T) {
+	w, server, host := web(t, nil, func(context.Context, *sdk.CallToolRequest) {})
+	c := w.gateway()
+	w.has(c.request("tools/list", object{}), "web__count")
+	for i := range 2 { // the first shows that the stream was open
+		w.until("the new tool", func() bool {
+			server.AddTool(&sdk.Tool{Name: fmt.Sprint("new", i), InputSchema: object{"type": "object"}}, nil)
+			return strings.Contains(c.request("tools/list", object{}), fmt.Sprint("web__new", i))
+		})
+		host.CloseClientConnections()
+	}
+}
+
+func TestProgressAlwaysRises(t *testing.T) {
+	w, _, _ := web(t, nil, func(ctx context.Context, r *sdk.CallToolRequest) {
+		for _, progress := range []float64{0, 0, 5, 2} {
+			_ = r.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: progress}) // the test would miss it
+		}
+	})
+	c := w.gateway()
+	c.request("tools/call", object{"name": "web__count", "_meta": object{"progressToken": 1}})
+	var seen []float64
+	for _, text := range c.heard("notifications/progress") {
+		var params struct{ Progress float64 }
+		w.must(json.Unmarshal([]byte(text), &params))
+		seen = append(seen, params.Progress)
+	}
+	if !slices.IsSorted(seen) || len(slices.Compact(seen)) != 4 || seen[0] != 0 || seen[2] != 5 {
+		t.Error(seen)
+	}
+}
+
+func TestAServerMayTidyUpAtTheEndOfItsInput(t *testing.T) {
+	t.Parallel()
+	w := approved(t, "db", mock("tidy"))
+	w.ok("call", "db__echo")
+	w.has(w.read("home/tidied"), "yes")
 }

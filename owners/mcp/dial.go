@@ -1,8 +1,6 @@
 package mcp
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"obf-sidecar/owners/process"
@@ -67,8 +64,8 @@ func (u *upstream) dial(transport asset.Transport) (sdk.Connection, error) {
 		if err != nil {
 			return nil, err
 		}
-		context.AfterFunc(u.ctx, u.child.Stop)
-		return NewLink(u.child.Stdout, u.child.Stdin, func() { go u.child.Stop() }), nil
+		context.AfterFunc(u.ctx, u.child.Close)
+		return NewLink(u.child.Stdout, u.child.Stdin, func() { go u.child.Close() }), nil
 	}
 	address, err := url.Parse(def.URL.String())
 	if err != nil {
@@ -80,30 +77,8 @@ func (u *upstream) dial(transport asset.Transport) (sdk.Connection, error) {
 		return (&sdk.SSEClientTransport{Endpoint: address.String(), HTTPClient: client, MaxEventSize: MaxFrame}).Connect(u.ctx)
 	}
 	u.client = client
-	return (&sdk.StreamableClientTransport{Endpoint: address.String(), HTTPClient: client, MaxEventSize: MaxFrame, MaxRetries: -1}).Connect(u.ctx)
-}
-
-// listen reads the stream on which a Streamable HTTP server speaks unasked, if it has one.
-// The SDK opens it only for a connection that is not tapped.
-func (u *upstream) listen() {
-	request, err := http.NewRequestWithContext(u.ctx, http.MethodGet, u.route.Def.URL.String(), nil)
-	if err != nil {
-		return
-	}
-	request.Header.Set("Accept", "text/event-stream")
-	if id := u.tap.SessionID(); id != "" {
-		request.Header.Set("Mcp-Session-Id", id)
-	}
-	response, err := u.client.Do(request)
-	if err != nil {
-		return
-	}
-	defer response.Body.Close()
-	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
-		if r, ok := decode(bytes.TrimPrefix(lines.Bytes(), []byte("data:"))).(*jsonrpc.Request); ok {
-			u.take(r)
-		}
-	}
+	// A retry only takes up a stream that the server has closed. No request is sent twice.
+	return (&sdk.StreamableClientTransport{Endpoint: address.String(), HTTPClient: client, MaxEventSize: MaxFrame, MaxRetries: 2}).Connect(u.ctx)
 }
 
 // An origin speaks to the one that was approved and to no other, wherever a redirect or an event points.

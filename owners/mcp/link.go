@@ -32,6 +32,7 @@ type Link struct {
 	Serves bool
 
 	in    *bufio.Reader
+	batch []jsonrpc.Message // the rest of one
 	close func()
 
 	mu  sync.Mutex
@@ -46,6 +47,11 @@ func NewLink(in io.Reader, out io.Writer, end func()) *Link {
 // Read implements sdk.Connection.
 func (l *Link) Read(context.Context) (jsonrpc.Message, error) {
 	for {
+		if len(l.batch) > 0 {
+			m := l.batch[0]
+			l.batch = l.batch[1:]
+			return m, nil
+		}
 		line, err := l.in.ReadSlice('\n')
 		var long []byte
 		for errors.Is(err, bufio.ErrBufferFull) {
@@ -59,6 +65,8 @@ func (l *Link) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		if m := decode(line); m != nil {
 			return m, nil
+		} else if l.batch = decodeBatch(line); l.batch != nil {
+			continue
 		} else if err != nil {
 			return nil, err
 		}
@@ -111,6 +119,24 @@ func decode(line []byte) jsonrpc.Message {
 	default:
 		return &jsonrpc.Response{ID: id, Result: []byte(frame.Result)}
 	}
+}
+
+// decodeBatch returns the messages of a batch, which the revision 2025-03-26 has, or nil. Each is answered on its own.
+func decodeBatch(line []byte) (batch []jsonrpc.Message) {
+	const most = 1024
+	in := jsontext.NewDecoder(bytes.NewBuffer(line), Lenient)
+	if opening, err := in.ReadToken(); err != nil || opening.Kind() != '[' {
+		return nil
+	}
+	for in.PeekKind() != ']' {
+		part, _ := in.ReadValue() // after an error it is no message
+		m := decode(part)
+		if m == nil || len(batch) == most {
+			return nil
+		}
+		batch = append(batch, m)
+	}
+	return batch
 }
 
 // Write implements sdk.Connection.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
@@ -141,22 +142,31 @@ type Call struct {
 
 // Call returns the result as the server wrote it. An error of the server's own is a *jsonrpc.Error.
 func (p *Pool) Call(ctx context.Context, r Route, c Call) ([]byte, error) {
+	result, err := p.call(ctx, r, c)
+	if errors.Is(err, errExpired) {
+		result, err = p.call(ctx, r, c) // the server has not taken it, and the protocol asks for a new session
+	}
+	if _, own := errors.AsType[*jsonrpc.Error](err); err == nil || own || errors.Is(err, context.Canceled) {
+		return result, err
+	} else if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return nil, refusal
+	}
+	return nil, fault.New(fault.Failed, "The server %s did not finish the call: %v", redact.Quote(r.Name), err)
+}
+
+func (p *Pool) call(ctx context.Context, r Route, c Call) ([]byte, error) {
 	u, release, err := p.acquire(ctx, r, c.Allowed)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	result, err := u.request(ctx, cmp.Or(r.Def.CallTimeout, callTimeout), "tools/call", func(id string) []byte {
+	return u.request(ctx, cmp.Or(r.Def.CallTimeout, callTimeout), "tools/call", func(id string) []byte {
 		meta := ""
 		if c.Progress != nil {
 			meta = string(Object("progressToken", id))
 		}
 		return Object("name", document.Quote(c.Tool), "arguments", string(c.Arguments), "_meta", meta)
 	}, c.Progress)
-	if _, own := errors.AsType[*jsonrpc.Error](err); err == nil || own || errors.Is(err, context.Canceled) {
-		return result, err
-	}
-	return nil, fault.New(fault.Failed, "The server %s did not finish the call: %v", redact.Quote(r.Name), err)
 }
 
 // Pardoned reports whether a server has failed here, and may be tried again.
@@ -250,7 +260,8 @@ func (p *Pool) supervise(s *server, run *run) {
 		<-run.ctx.Done()
 		err = run.failure(nil)
 	}
-	stopped := errors.Is(context.Cause(run.ctx), errStopped)
+	cause := context.Cause(run.ctx)
+	stopped := errors.Is(cause, errStopped) || started && errors.Is(cause, sdk.ErrSessionMissing)
 	p.mu.Lock()
 	if !stopped {
 		s.crashes++
@@ -273,7 +284,7 @@ func (p *Pool) supervise(s *server, run *run) {
 		close(run.ready)
 	}
 	if run.child != nil {
-		run.child.Stop()
+		run.child.Close()
 	}
 }
 

@@ -50,6 +50,8 @@ type upstream struct {
 	client   *http.Client // of Streamable HTTP
 	secrets  []string
 	protocol atomic.Value
+	// hasTools is what it has declared. It is asked either way, since some forget to.
+	hasTools bool
 	tap      *Tap
 
 	mu      sync.Mutex
@@ -95,6 +97,7 @@ func (u *upstream) greet(transport asset.Transport) error {
 	if info := session.InitializeResult().ServerInfo; info != nil && info.Name == Name {
 		return errors.New("it is a gateway itself")
 	}
+	u.hasTools = session.InitializeResult().Capabilities != nil && session.InitializeResult().Capabilities.Tools != nil
 	u.protocol.Store(session.InitializeResult().ProtocolVersion)
 	if transport != asset.Stdio && transport != asset.SSE {
 		go u.listen()
@@ -140,6 +143,8 @@ func (u *upstream) take(m jsonrpc.Message) bool {
 	return true
 }
 
+var errExpired = errors.New("it has ended the session")
+
 // request sends what params makes of the request's id, and returns the result as it came.
 func (u *upstream) request(ctx context.Context, patience time.Duration, method string, params func(id string) []byte, progress func(jsontext.Value)) ([]byte, error) {
 	p := &pending{make(chan *jsonrpc.Response, 1), progress}
@@ -169,6 +174,9 @@ func (u *upstream) request(ctx context.Context, patience time.Duration, method s
 	case len(p.reply) > 0: // a server may answer, and exit at once
 		r := <-p.reply
 		return r.Result, r.Error
+	case errors.Is(err, sdk.ErrSessionMissing):
+		u.end(err)
+		return nil, errExpired
 	case u.ctx.Err() != nil || ctx.Err() == nil:
 		return nil, u.failure(err)
 	}
@@ -226,7 +234,7 @@ func (u *upstream) tools() ([]Tool, error) {
 	tools, cursor := []Tool{}, ""
 	for range maxTools {
 		result, err := u.request(ctx, patience, "tools/list", func(string) []byte { return Object("cursor", cursor) }, nil)
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && (refusal.Code == jsonrpc.CodeMethodNotFound || !u.hasTools) {
 			return tools, nil
 		} else if ok {
 			return nil, u.failure(fmt.Errorf("it refuses to list its tools: %w", err))

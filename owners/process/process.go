@@ -111,6 +111,16 @@ func (c *Child) Stop() {
 	_ = c.Stdout.Close() // likewise
 }
 
+// Close is Stop for a child that ends by itself at the end of its input. It gets a moment for that.
+func (c *Child) Close() {
+	_ = c.Stdin.Close() // it may be closed already
+	select {
+	case <-c.Done:
+	case <-time.After(grace / 2):
+	}
+	c.Stop()
+}
+
 // Kill is Stop for a child that has had its time to end.
 func (c *Child) Kill() {
 	c.group.end()

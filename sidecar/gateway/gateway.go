@@ -161,6 +161,10 @@ func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 			return result, err
 		case *sdk.GetPromptParams:
 			return g.prompt(ctx, params), nil
+		case *sdk.ListPromptsParams:
+			if params != nil && params.Cursor != "" {
+				return nil, errCursor
+			}
 		}
 		if method == "prompts/list" {
 			return g.prompts(ctx)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -22,6 +23,7 @@ type progress struct {
 	mu    sync.Mutex
 	timer *time.Timer // nil once the call has ended
 	last  float64
+	sent  bool
 }
 
 type progressParams struct {
@@ -34,7 +36,7 @@ func (g *gateway) progress(token jsontext.Value) *progress {
 	p := &progress{g: g, token: token}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.timer = time.AfterFunc(heartbeat, func() { p.send(func(last float64) progressParams { return progressParams{Progress: last + 1e-6} }) }) // it has to rise
+	p.timer = time.AfterFunc(heartbeat, func() { p.send(func(last float64) progressParams { return progressParams{Progress: last} }) })
 	return p
 }
 
@@ -59,7 +61,10 @@ func (p *progress) send(next func(last float64) progressParams) {
 		return
 	}
 	params := next(p.last)
-	params.Token, p.last = p.token, params.Progress
+	if p.sent && params.Progress <= p.last {
+		params.Progress = max(p.last+1e-6, math.Nextafter(p.last, math.MaxFloat64)) // it has to rise
+	}
+	params.Token, p.last, p.sent = p.token, params.Progress, true
 	if text, err := json.Marshal(params, mcp.Lenient); err == nil {
 		p.g.notify("notifications/progress", text)
 	}

@@ -84,7 +84,16 @@ func (g *gateway) notify(method string, params []byte) {
 	_ = g.tap.Write(g.ctx, &jsonrpc.Request{Method: method, Params: params}) // likewise
 }
 
-func (g *gateway) list(ctx context.Context, _ []byte) ([]byte, error) {
+// errCursor answers any cursor, since a list has one page and so gives out none.
+var errCursor = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "there is no such cursor"}
+
+func (g *gateway) list(ctx context.Context, raw []byte) ([]byte, error) {
+	var params struct {
+		Cursor string `json:"cursor"`
+	}
+	if len(raw) > 0 && (json.Unmarshal(raw, &params, mcp.Lenient) != nil || params.Cursor != "") {
+		return nil, errCursor
+	}
 	view, err := g.service.Settled(ctx)
 	if err != nil {
 		return nil, err

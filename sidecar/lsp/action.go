@@ -50,7 +50,7 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 		}
 		switch {
 		case a.Refusal != "":
-			if t := s.capabilities.TextDocument; t == nil || t.CodeAction == nil || t.CodeAction.DisabledSupport == nil || !*t.CodeAction.DisabledSupport {
+			if !s.can.disabledActions {
 				continue
 			}
 			action.Disabled = protocol.CodeActionDisabled{Reason: a.Refusal}
@@ -86,12 +86,12 @@ func (s *server) workspaceEdit(fix *finding.Fix) *protocol.WorkspaceEdit {
 		if u = s.spell(u); changes[u] == nil {
 			order = append(order, u)
 		}
-		changes[u] = append(changes[u], protocol.TextEdit{Range: rangeOf(e.At), NewText: e.New})
+		changes[u] = append(changes[u], protocol.TextEdit{Range: s.rangeOf(e.At), NewText: e.New})
 	}
 	if fix.Create == "" && fix.Move == nil {
 		return &protocol.WorkspaceEdit{Changes: changes}
 	}
-	if w := s.capabilities.Workspace; w != nil && w.WorkspaceEdit != nil && len(w.WorkspaceEdit.ResourceOperations) == 0 {
+	if fix.Move != nil && !s.can.rename || fix.Move == nil && !s.can.create {
 		return nil
 	}
 	edit := &protocol.WorkspaceEdit{}

@@ -24,10 +24,13 @@ type subject struct {
 	folder *folder
 	snap   *snapshot.Snapshot
 	// file has the bytes that the snapshot's offsets count, which a buffer's BOM and line ends may not.
-	file *document.File
+	file    *document.File
+	columns columns
 }
 
-func (at *subject) span(r protocol.Range) document.Span { return spanOf(at.file, r) }
+func (at *subject) span(r protocol.Range) document.Span { return at.columns.span(at.file, r) }
+
+func (at *subject) offset(p protocol.Position) int { return at.columns.offset(at.file, p) }
 
 // look returns nil for a file that no folder can speak of.
 func (s *server) look(ctx context.Context, u uri.URI) (*subject, error) {
@@ -82,7 +85,7 @@ func (s *server) locate(u uri.URI) *subject {
 	if open != nil && !document.SameText(open.Text, text) {
 		text = document.AsSaved(open.Text, text)
 	}
-	at.file = document.NewFile(path, realPath, text)
+	at.file, at.columns = document.NewFile(path, realPath, text), columnsOf(open)
 	return at
 }
 
@@ -91,12 +94,12 @@ func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*prot
 	if at == nil {
 		return nil, err
 	}
-	text, span := explain.Hover(at.snap, at.file, offsetOf(at.file, params.Position))
+	text, span := explain.Hover(at.snap, at.file, at.offset(params.Position))
 	if text == "" {
 		return nil, nil
 	}
-	return &protocol.Hover{Contents: &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: text},
-		Range: new(rangeOf(at.file.At(min(span.Start, len(at.file.Text)), min(span.End, len(at.file.Text)))))}, nil
+	return &protocol.Hover{Contents: markup(s.can.hoverKind, text),
+		Range: new(at.columns.rangeOf(at.file.At(min(span.Start, len(at.file.Text)), min(span.End, len(at.file.Text)))))}, nil
 }
 
 func (s *server) Completion(ctx context.Context, params *protocol.CompletionParams) (protocol.CompletionResult, error) {
@@ -110,10 +113,10 @@ func (s *server) Completion(ctx context.Context, params *protocol.CompletionPara
 			return list, err
 		}
 	}
-	for _, c := range explain.Complete(at.snap, at.file, offsetOf(at.file, params.Position)) {
-		item := protocol.CompletionItem{Label: c.Label, Kind: protocol.CompletionItemKindValue, TextEdit: &protocol.TextEdit{Range: rangeOf(c.Edit.At), NewText: c.Edit.New}}
+	for _, c := range explain.Complete(at.snap, at.file, at.offset(params.Position)) {
+		item := protocol.CompletionItem{Label: c.Label, Kind: protocol.CompletionItemKindValue, TextEdit: &protocol.TextEdit{Range: at.columns.rangeOf(c.Edit.At), NewText: c.Edit.New}}
 		if c.Key {
-			item.Kind, item.Documentation = protocol.CompletionItemKindProperty, &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: c.Doc}
+			item.Kind, item.Documentation = protocol.CompletionItemKindProperty, markup(s.can.completionKind, c.Doc)
 		}
 		list.Items = append(list.Items, item)
 	}
@@ -149,7 +152,7 @@ func (s *server) DocumentLink(ctx context.Context, params *protocol.DocumentLink
 	defer s.mu.Unlock()
 	var links []protocol.DocumentLink
 	for _, link := range explain.Links(at.snap, at.file.Real) {
-		links = append(links, protocol.DocumentLink{Range: rangeOf(link.From), Target: new(s.uriOf(link.To))})
+		links = append(links, protocol.DocumentLink{Range: at.columns.rangeOf(link.From), Target: new(s.uriOf(link.To))})
 	}
 	return links, nil
 }
@@ -162,8 +165,8 @@ func (s *server) Definition(ctx context.Context, params *protocol.DefinitionPara
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, to := range explain.Definitions(at.snap, at.file.Real, offsetOf(at.file, params.Position)) {
-		locations = append(locations, protocol.Location{URI: s.uriOf(to.File.Real), Range: rangeOf(to)})
+	for _, to := range explain.Definitions(at.snap, at.file.Real, at.offset(params.Position)) {
+		locations = append(locations, protocol.Location{URI: s.uriOf(to.File.Real), Range: s.rangeOf(to)})
 	}
 	return locations, nil
 }

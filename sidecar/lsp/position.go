@@ -14,23 +14,52 @@ import (
 	"obf-sidecar/workspace/place"
 )
 
-// Offsets are bytes everywhere else. They become lines and UTF-16 units here.
+// columns converts between our offsets, which are bytes, and the lines and UTF-16 units of one open file.
+type columns struct {
+	// bom says that the client has sent a byte order mark as text, and so counts it. Most keep it to themselves.
+	bom bool
+}
 
-func rangeOf(at document.Location) protocol.Range {
+// columnsOf takes nil for a file that is not open.
+func columnsOf(open *document.File) columns {
+	return columns{bom: open != nil && strings.HasPrefix(open.Text, document.BOM)}
+}
+
+func (c columns) rangeOf(at document.Location) protocol.Range {
 	position := func(offset int) protocol.Position {
 		line, column := at.File.UTF16(offset)
+		if c.bom && line == 0 && (offset > 0 || !strings.HasPrefix(at.File.Text, document.BOM)) {
+			column++
+		}
 		return protocol.Position{Line: uint32(line), Character: uint32(column)}
 	}
 	return protocol.Range{Start: position(at.Start), End: position(at.End)}
 }
 
-func offsetOf(f *document.File, p protocol.Position) int {
-	return f.Offset(int(p.Line), int(p.Character))
+func (c columns) offset(f *document.File, p protocol.Position) int {
+	switch {
+	case !c.bom || p.Line > 0:
+		return f.Offset(int(p.Line), int(p.Character))
+	case p.Character == 0:
+		return 0
+	}
+	return f.Offset(0, int(p.Character)-1)
 }
 
-func spanOf(f *document.File, r protocol.Range) document.Span {
-	start := offsetOf(f, r.Start)
-	return document.Span{Start: start, End: max(start, offsetOf(f, r.End))}
+func (c columns) span(f *document.File, r protocol.Range) document.Span {
+	start := c.offset(f, r.Start)
+	return document.Span{Start: start, End: max(start, c.offset(f, r.End))}
+}
+
+// rangeOf converts a location in any file. It needs s.mu.
+func (s *server) rangeOf(at document.Location) protocol.Range {
+	var open *document.File
+	for _, d := range s.docs {
+		if d.Real == at.File.Real {
+			open = d.File
+		}
+	}
+	return columnsOf(open).rangeOf(at)
 }
 
 // urisOf returns the names under which the client knows a file: each that is

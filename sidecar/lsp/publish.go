@@ -48,7 +48,7 @@ func (s *server) publish(f *folder, view *workspace.View) {
 	for _, notice := range view.Notices {
 		s.sendNotice(f, notice)
 	}
-	if w := s.capabilities.Workspace; before != nil && before.Disk != view.Disk && len(open) > 0 && w != nil && w.CodeLens != nil && w.CodeLens.RefreshSupport != nil && *w.CodeLens.RefreshSupport {
+	if s.can.lensRefresh && before != nil && before.Disk != view.Disk && len(open) > 0 {
 		go s.client.CodeLensRefresh(s.ctx) //nolint:errcheck // the lens then waits for the next edit
 	}
 }
@@ -141,14 +141,14 @@ func (s *server) diagnostic(f *finding.Finding) protocol.Diagnostic {
 	if f.Private != "" {
 		message += " " + f.Private
 	}
-	d := protocol.Diagnostic{Range: rangeOf(f.At), Severity: protocol.DiagnosticSeverity(f.Severity), Code: protocol.String(f.Code),
+	d := protocol.Diagnostic{Range: s.rangeOf(f.At), Severity: protocol.DiagnosticSeverity(f.Severity), Code: protocol.String(f.Code),
 		Source: protocol.NewOptional(name), Message: protocol.String(message)}
 	if f.Faded {
 		d.Tags = protocol.NewDiagnosticTags(protocol.DiagnosticTagUnnecessary)
 	}
 	for _, r := range f.Related {
 		d.RelatedInformation = append(d.RelatedInformation, protocol.DiagnosticRelatedInformation{
-			Location: protocol.Location{URI: s.uriOf(r.At.File.Real), Range: rangeOf(r.At)}, Message: r.Message})
+			Location: protocol.Location{URI: s.uriOf(r.At.File.Real), Range: s.rangeOf(r.At)}, Message: r.Message})
 	}
 	return d
 }

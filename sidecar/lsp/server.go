@@ -49,10 +49,10 @@ type server struct {
 	client protocol.Client
 
 	// Set by initialize.
-	options      clientOptions
-	clientName   string
-	capabilities protocol.ClientCapabilities
-	rootless     bool
+	options    clientOptions
+	clientName string
+	can        abilities
+	rootless   bool
 
 	// ready is closed once the client may be sent notifications.
 	ready   chan struct{}
@@ -127,7 +127,7 @@ func (s *server) admit(method string) error {
 
 func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams) (*protocol.InitializeResult, error) {
 	_ = json.Unmarshal(params.InitializationOptions, &s.options) // they are optional
-	s.clientName, s.capabilities = params.ClientInfo.Name, params.Capabilities
+	s.clientName, s.can = params.ClientInfo.Name, abilitiesOf(params.Capabilities)
 	folders, _ := params.WorkspaceFolders.Get()
 	if root := params.RootURI; len(folders) == 0 && root != nil && *root != "" { //nolint:staticcheck // Eglot and older clients send only this
 		folders = []protocol.WorkspaceFolder{{URI: *root}}
@@ -223,6 +223,7 @@ func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.D
 			go s.folders[i].palette.Close()
 			s.folders = slices.Delete(s.folders, i, i+1)
 		}
+		s.foreign = slices.DeleteFunc(s.foreign, func(u uri.URI) bool { return u == removed.URI })
 		s.mu.Unlock()
 	}
 	for _, added := range params.Event.Added {
@@ -261,7 +262,7 @@ func (s *server) DidChange(_ context.Context, params *protocol.DidChangeTextDocu
 		case *protocol.TextDocumentContentChangeWholeDocument:
 			f = document.NewFile(f.Path, f.Real, c.Text)
 		case *protocol.TextDocumentContentChangePartial:
-			span := spanOf(f, c.Range)
+			span := columnsOf(f).span(f, c.Range)
 			f = document.NewFile(f.Path, f.Real, f.Text[:span.Start]+c.Text+f.Text[span.End:])
 		}
 	}
@@ -278,7 +279,14 @@ func (s *server) DidSave(_ context.Context, params *protocol.DidSaveTextDocument
 
 func (s *server) DidClose(_ context.Context, params *protocol.DidCloseTextDocumentParams) error {
 	if f := s.open(params.TextDocument.URI); f != nil {
-		s.update(params.TextDocument.URI, nil, func(service *workspace.Service) { service.Close(f.Real) })
+		s.update(params.TextDocument.URI, nil, func(service *workspace.Service) {
+			service.Close(f.Real)
+			for _, d := range s.docs {
+				if d.Real == f.Real { // it is still open under another name
+					service.Edit(d.Real, d.Text)
+				}
+			}
+		})
 		s.sendDiagnostics()
 	}
 	return nil
