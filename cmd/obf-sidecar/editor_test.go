@@ -76,6 +76,7 @@ type diagnostic struct {
 
 type status struct {
 	State              string
+	Problems           []string
 	Revision           int
 	SafeMode, ReadOnly bool
 	Counts             *struct {
@@ -133,7 +134,7 @@ func (w *world) attach(server *exec.Cmd) *editor {
 	e := &editor{world: w, process: server, changed: make(chan struct{}),
 		replies: map[int]*message{}, diagnostics: map[string][]diagnostic{}, history: map[string][][]diagnostic{}, texts: map[string]string{}}
 	if server.Path == binary {
-		server.Stderr = os.Stderr
+		server.Stderr = cmp.Or(w.stderr, os.Stderr)
 	}
 	var err error
 	e.stdin, err = e.process.StdinPipe()

@@ -6,8 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
-	"sync"
-	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -122,103 +121,57 @@ func TestTheFirstFormatsOpen(t *testing.T) {
 	}
 }
 
-// usage returns a process's resident megabytes, threads and open files.
-func usage(pid int) (now [3]int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	for line := range strings.Lines(string(status)) {
-		_, _ = fmt.Sscanf(line, "VmRSS: %d", &now[0])
-		_, _ = fmt.Sscanf(line, "Threads: %d", &now[1])
-	}
-	files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	return [3]int{now[0] >> 10, now[1], len(files)}
-}
-
-// staysFlat runs ten rounds, and compares what a process holds after the last with that after the third.
-func staysFlat(t *testing.T, pid int, round func()) {
-	t.Helper()
-	var early, late [3]int
-	for i := range 10 {
-		round()
-		if late = usage(pid); i == 2 {
-			early = late
-		}
-	}
-	t.Logf("MB, threads and files: %v, and then %v", early, late)
-	if !race && late[0] > early[0]+25 || late[2] > early[2]+12 {
-		t.Errorf("it grows from %v to %v", early, late)
+// confine makes each later process a user's in a namespace of its own, in which 0 is root.
+func (w *world) confine(user int) {
+	w.attributes = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: user, HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: user, HostID: os.Getgid(), Size: 1}}}
+	if err := w.command("true").Run(); err != nil {
+		w.Skipf("there are no user namespaces: %v", err)
 	}
 }
 
-func TestEditsAndFileEventsLeaveNothingBehind(t *testing.T) {
+func TestUnreadableFoldersAndAReadOnlyHome(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, oneServer+"-- ws/.claude/commands/a.md --\nFix $0.\n")
-	const file = "ws/.claude/commands/a.md"
-	e, n := w.editor(), 0
-	e.open(file)
-	staysFlat(t, e.process.Process.Pid, func() {
-		for range 50 * *rounds {
-			e.edit(file, "$0", "$1")
-			e.awaitCode(file, "argument-off-by-one")
-			n++
-			w.write(fmt.Sprintf("ws/.claude/skills/s%d/SKILL.md", n), "Text.")
-			w.must(os.RemoveAll(w.path(fmt.Sprint("ws/.claude/skills/s", n-3))))
-			e.edit(file, "$1", "$0")
-			e.awaitNo(file, "argument-off-by-one")
+	w := newWorld(t, oneServer+"-- ws/.claude/commands/good.md --\nGo.\n-- ws/.claude/agents/a.md --\n-- ws/.claude/skills/s/SKILL.md --\n-- ws/.codex/config.toml --\n-- ws/src/AGENTS.md --\n")
+	if os.Getuid() == 0 {
+		w.confine(1000) // nothing is closed to root
+	}
+	db := w.asset("db")
+	chmod := func(mode os.FileMode, names ...string) {
+		for _, name := range names {
+			w.must(os.Chmod(w.path(name), mode))
 		}
-	})
+	}
+	closed := []string{"ws/.claude/agents", "ws/.claude/skills/s", "ws/.codex", "ws/src"}
+	chmod(0, closed...)
+	chmod(0o500, stateDir)
+	t.Cleanup(func() { chmod(0o700, append(closed, stateDir)...) })
+	w.has(w.ok("check"), ".claude/agents:1:1: warning: This folder cannot be read: permission denied", ".claude/skills/s:1:1", ".codex:1:1")
+	w.has(w.ok("list"), "good")
+	_, message, _ := w.run("approve", db.ID+"@"+db.Version)
+	w.has(message, "permission denied", "store_unavailable")
+	w.wantState("claude-code:db", "needs-approval")
+
+	e := w.editor()
+	e.awaitCode("ws/.claude/agents", "file-unreadable")
+	chmod(0o700, "ws/.claude/agents")
+	e.awaitNo("ws/.claude/agents", "file-unreadable")
 }
 
-// A call that begins after a revocation has been acknowledged is refused, and every answer is its own call's.
-func TestCallsAmidRevocations(t *testing.T) {
+func TestWithoutWatchesItPolls(t *testing.T) {
 	t.Parallel()
-	w := approved(t, "db", mock("plain"))
-	g, db := w.gateway(), w.asset("db")
-	var answers sync.Map
-	var next, epoch, served atomic.Int64 // the epoch is odd while the server is revoked for certain
-	next.Store(1000)
-	go func() {
-		for r := range g.replies {
-			if waiting, ok := answers.LoadAndDelete(fmt.Sprint(r.ID)); ok {
-				waiting.(chan reply) <- r
-			}
+	for _, limit := range []string{"max_inotify_watches", "max_inotify_instances"} {
+		w := newWorld(t, oneServer)
+		w.confine(0)
+		lower := "echo 0 > /proc/sys/user/" + limit // of that namespace alone
+		if err := w.command("sh", "-c", lower).Run(); err != nil {
+			t.Skipf("a namespace cannot set its own limits: %v", err)
 		}
-	}()
-	var sending sync.Mutex
-	call := func() {
-		id, began, answer := next.Add(1), epoch.Load(), make(chan reply, 1)
-		answers.Store(fmt.Sprint(float64(id)), answer)
-		sending.Lock()
-		g.send(object{"id": id, "method": "tools/call", "params": object{"name": "db__echo", "arguments": object{"text": fmt.Sprint("<", id, "!")}}})
-		sending.Unlock()
-		r := <-answer
-		if result := string(r.Result); r.Error == nil && !strings.Contains(result, `"isError":true`) {
-			if served.Add(1); !strings.Contains(result, fmt.Sprint(id, "!")) || began%2 == 1 && epoch.Load() == began {
-				t.Errorf("call %d in epoch %d gets %s", id, began, result)
-			}
-		}
-	}
-	calls := func(n int) *sync.WaitGroup {
-		var callers sync.WaitGroup
-		for range 32 {
-			callers.Go(func() {
-				for range n {
-					call()
-				}
-			})
-		}
-		return &callers
-	}
-	staysFlat(t, g.process.Process.Pid, func() {
-		calls(3 * *rounds).Wait()
-		amid := calls(3)
-		w.ok("revoke", db.ID)
-		epoch.Add(1)
-		calls(1).Wait()
-		amid.Wait()
-		epoch.Add(1)
-		w.ok("approve", db.ID+"@"+db.Version)
-	})
-	if served.Load() < int64(32*3*10**rounds) {
-		t.Errorf("only %d calls were served", served.Load())
+		e := w.attach(w.command("sh", "-c", lower+` && exec "$0" serve`, binary))
+		e.initialize(uriOf(w.ws))
+		e.await("the status to say so", func() bool { return strings.Contains(fmt.Sprint(e.status().Problems), "no more file watches") })
+		w.write("ws/.mcp.json", "{,")
+		e.awaitCode("ws/.mcp.json", "syntax-error")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/tools/txtar"
@@ -56,6 +57,8 @@ type world struct {
 	testing.TB
 	dir, home, ws, cwd string
 	env                []string
+	stderr             *os.File // of a server or a gateway, if not the test's own
+	attributes         *syscall.SysProcAttr
 }
 
 func newWorld(t testing.TB, archive string) *world {
@@ -157,7 +160,7 @@ func (w *world) replace(name, old, with string) {
 
 func (w *world) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = w.cwd, w.env
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.cwd, w.env, w.attributes
 	return cmd
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -53,7 +54,7 @@ func (w *world) dial(program string, args ...string) *client {
 	stdout, err := c.process.StdoutPipe()
 	w.must(err)
 	if program == binary {
-		c.process.Stderr = os.Stderr
+		c.process.Stderr = cmp.Or(w.stderr, os.Stderr)
 	}
 	w.must(c.process.Start())
 	w.Cleanup(c.quit)
