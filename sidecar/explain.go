@@ -36,7 +36,7 @@ var Explain = Action[ExplainArgs, *Explanation]{Name: "obf.explain", run: func(c
 	if err != nil || args.Code != "" {
 		return nil, fault.New(fault.NotFound, "%s is neither a path nor a code.", redact.Quote(args.Code+args.Path))
 	}
-	view, err := s.Shown(ctx)
+	view, err := s.Complete(ctx)
 	if err != nil {
 		return nil, err
 	}

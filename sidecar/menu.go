@@ -35,7 +35,7 @@ var Topics = []string{"project", "waiting", "conflicts", "approved", "assets", "
 
 // ShowMenu returns one.
 var ShowMenu = Action[MenuArgs, *Menu]{Name: "obf.menu", run: func(ctx context.Context, s *Host, args MenuArgs) (*Menu, error) {
-	view, err := s.Shown(ctx)
+	view, err := s.Complete(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +152,7 @@ func (m *Menu) Page() (string, []Offer) {
 
 // Reveal finds the definition of an asset, which an editor then shows.
 var Reveal = Action[ShowArgs, *Opening]{Name: "obf.reveal", run: func(ctx context.Context, s *Host, args ShowArgs) (*Opening, error) {
-	view, err := s.Shown(ctx)
+	view, err := s.Complete(ctx)
 	if err != nil {
 		return nil, err
 	}

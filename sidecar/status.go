@@ -110,7 +110,7 @@ func summary(s *Host, view *workspace.View, err error) (*Summary, error) {
 
 // Status sums the workspace up.
 var Status = Action[None, *Summary]{Name: "obf.status", run: func(ctx context.Context, s *Host, _ None) (*Summary, error) {
-	view, err := s.Shown(ctx)
+	view, err := s.Complete(ctx)
 	return summary(s, view, err)
 }}
 

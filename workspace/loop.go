@@ -2,19 +2,12 @@ package workspace
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
-	"reflect"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
 
-	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
-	"obf-sidecar/workspace/place"
-	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 	"obf-sidecar/workspace/watch"
 )
@@ -99,7 +92,6 @@ func (l *loop) run(ctx context.Context) {
 func (l *loop) round(ctx context.Context, changed bool) {
 	w, overlays := l.take()
 	l.overlays, l.waiters = overlays, append(l.waiters, w.waiters...)
-	w.verify = w.verify || w.shown && l.watcher != nil && !l.watcher.Calm()
 	if w.disk || w.verify || w.own || slices.ContainsFunc(w.paths, l.ownReads.Affected) {
 		changed = l.loadOwn() || changed
 	}
@@ -224,100 +216,6 @@ func (l *loop) polling() bool { return l.watcher != nil && l.watcher.Polling() }
 
 func (l *loop) quiet() time.Duration {
 	return time.Duration(l.input.Settings.Watch.QuietMS) * time.Millisecond
-}
-
-// movesNested reports whether a change at path suggests that there are other nested files now.
-func (l *loop) movesNested(path string) bool {
-	if slices.Contains(l.gitFiles(), path) {
-		return true
-	}
-	for ; place.Within(l.Env.Cwd, path) && filepath.Dir(path) != l.Env.Cwd && path != l.Env.Cwd; path = filepath.Dir(path) {
-		if _, known := slices.BinarySearch(l.nested, path); slices.Contains(l.nestedNames, filepath.Base(path)) {
-			return !known
-		}
-	}
-	return false
-}
-
-// gitFiles change with a checkout and a pull.
-func (l *loop) gitFiles() []string {
-	return []string{filepath.Join(l.Env.Root, ".git", "HEAD"), filepath.Join(l.Env.Root, ".git", "ORIG_HEAD")}
-}
-
-func (l *loop) walk(ctx context.Context) {
-	l.walking, l.again = true, false
-	go func() {
-		found, complete := discovery.Walk(ctx, l.Env, l.nestedNames)
-		l.mu.Lock()
-		l.walkCut = !complete
-		l.mu.Unlock()
-		l.walked <- found
-	}()
-}
-
-// loadOwn reads the store, the marker and the settings, and reports whether any has changed.
-func (l *loop) loadOwn() bool {
-	if l.watcher != nil && (l.ownReads == nil || discovery.Changed([]*discovery.ReadSet{l.ownReads}) != nil) {
-		fs := discovery.NewFS()
-		for _, path := range slices.Concat(l.Store.Files(), settings.Files(l.Env), l.gitFiles()) {
-			fs.Stat(path)
-		}
-		_, _ = fs.List(activity.RuntimeDir(l.Env)) // only so that it is watched
-		_, _ = fs.List(settings.PresetDir(l.Env))  // likewise
-		l.ownReads = fs.Reads()
-	}
-	was, now := l.input, l.input
-	now.Runtimes = activity.Runtimes(l.Env)
-	now.Decisions, now.StoreFault = l.Store.Load()
-	now.Key, now.SafeMode, now.Settings = sync.OnceValue(l.Store.Key), l.Store.SafeMode(), settings.Load(l.Env, nil)
-	if now.Decisions == was.Decisions && now.SafeMode == was.SafeMode && now.Settings.Same(was.Settings) && reflect.DeepEqual(now.Runtimes, was.Runtimes) {
-		return false
-	}
-	l.input = now
-	return true
-}
-
-func (l *loop) resolve(ctx context.Context) {
-	in := l.input
-	in.Now, in.Providers = time.Now(), nil
-	l.mu.Lock()
-	in.WalkCut = l.walkCut
-	l.mu.Unlock()
-	view, edit := &View{Scanning: l.walking, Polling: l.polling()}, in
-	for _, p := range l.providers {
-		fault := p.failure
-		if waited := in.Now.Sub(p.since); p.busy() && waited >= l.Grace {
-			fault = fmt.Sprintf("its scan has not ended after %v, so it is isolated", l.Grace)
-		} else if p.busy() {
-			fault, view.Scanning = "its scan is slow", true
-		}
-		in.Providers = append(in.Providers, snapshot.Provider{Report: p.report(p.disk), Fault: fault})
-		edit.Providers = append(edit.Providers, snapshot.Provider{Report: p.report(p.edit), Fault: fault})
-		if p.reads != nil {
-			view.reads = append(view.reads, p.reads)
-		}
-	}
-	// A keystroke leaves the disk's snapshot as it was.
-	if last := l.view; last != nil && len(last.Disk.Stale) == 0 && last.Disk.Settings == in.Settings && last.Disk.WalkCut == in.WalkCut && slices.Equal(last.Disk.Providers, in.Providers) {
-		view.Disk = last.Disk
-	} else {
-		view.Disk = snapshot.Resolve(in)
-	}
-	view.Edit, l.input.StaleSince = view.Disk, view.Disk.Stale
-	for path := range l.overlays {
-		if l.ownReads.Affected(path) {
-			edit.Settings = settings.Load(l.Env, l.overlays)
-		}
-	}
-	if edit.Settings != in.Settings || !slices.Equal(edit.Providers, in.Providers) {
-		view.Edit = snapshot.Resolve(edit)
-	}
-	if l.Notices && (l.view == nil || view.Disk != l.view.Disk || l.view.Scanning) && !view.Scanning {
-		view.Notices = l.teller.notices(ctx, l.Service, view.Disk)
-	}
-	if l.view = view; l.Publish != nil {
-		l.Publish(view)
-	}
 }
 
 // follow tells the watcher all that the results depend on.

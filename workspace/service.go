@@ -80,7 +80,6 @@ func (s *Service) Mount(from *settings.Settings, name string) (*settings.Preset,
 type work struct {
 	disk    bool     // scan everything, whether or not it seems to have changed
 	verify  bool     // anything on disk may have changed
-	shown   bool     // likewise, if the watcher has seen an event since the last scan
 	own     bool     // the sidecar's own files may have
 	walk    bool     // look for nested files again
 	paths   []string // these may have changed
@@ -146,11 +145,6 @@ func (s *Service) Current(ctx context.Context) (*View, error) {
 func (s *Service) Complete(ctx context.Context) (*View, error) {
 	// A command's service has only just read everything.
 	return s.await(ctx, true, func(w *work) { w.verify, w.exact = w.verify || s.Publish != nil, true })
-}
-
-// Shown is Complete for what is only displayed. Where the disk is watched, it scans only if there has been an event.
-func (s *Service) Shown(ctx context.Context) (*View, error) {
-	return s.await(ctx, true, func(w *work) { w.shown, w.exact = true, true })
 }
 
 // Refresh is Complete, and looks for nested files again.

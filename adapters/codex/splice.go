@@ -1,14 +1,18 @@
 package codex
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"obf-sidecar/adapters/internal/kit"
+	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
+	"obf-sidecar/workspace/redact"
+	// TOML has many ways to write one tree. The edits here assume the usual ones,
+	// and are offered only if the file still parses with them.
 )
-
-// TOML has many ways to write one tree. The edits here assume the usual ones,
-// and are offered only if the file still parses with them.
 
 func parses(f *document.File, edits ...document.Edit) bool {
 	return document.ParseTOML(document.NewFile("", "", document.Apply(f.Text, edits))).Err == nil
@@ -81,4 +85,70 @@ func renameTable(table *document.Node, key string) []document.Edit {
 		return nil
 	}
 	return edits
+}
+
+// addServer declares a server at the end of config.toml.
+func addServer(file *document.File, name string, s *asset.Server) (document.Edit, error) {
+	sp := &kit.Speller{Reference: func(asset.Part) string { return "" }}
+	lines := []string{"[mcp_servers." + tomlKey(name) + "]"}
+	set := func(wanted bool, key, value string) {
+		if wanted {
+			lines = append(lines, key+" = "+value)
+		}
+	}
+	names := func(list []string) string {
+		quoted := make([]string, len(list))
+		for i, name := range list {
+			quoted[i] = document.Quote(name)
+		}
+		return "[" + strings.Join(quoted, ", ") + "]"
+	}
+	plain := func(p asset.Part) bool { return p.Variable != "" && !p.HasDefault }
+	var literal, named []asset.Variable
+	var passed []string
+	for _, v := range slices.Concat(s.Env, s.Headers) {
+		switch parts := v.Parts; {
+		case s.Transport == asset.Stdio && len(parts) == 1 && plain(parts[0]) && parts[0].Variable == v.Name:
+			passed = append(passed, v.Name)
+		case s.Transport != asset.Stdio && len(parts) == 1 && plain(parts[0]):
+			named = append(named, asset.Variable{Name: v.Name, Value: asset.Value{Parts: []asset.Part{{Text: parts[0].Variable}}}})
+		case v.Name == "Authorization" && len(parts) == 2 && parts[0] == asset.Part{Text: "Bearer "} && plain(parts[1]):
+			passed = append(passed, parts[1].Variable)
+		default:
+			literal = append(literal, v)
+		}
+	}
+	switch {
+	case s.Transport == asset.Stdio:
+		set(true, "command", sp.Value(s.Command[0]))
+		set(len(s.Command) > 1, "args", sp.List(s.Command[1:]))
+		set(s.Dir.String() != "", "cwd", sp.Value(s.Dir))
+		set(literal != nil, "env", sp.Map(literal, " = "))
+		set(passed != nil, "env_vars", names(passed))
+	case s.Transport == asset.SSE || s.Transport == asset.HTTPOrSSE && strings.HasSuffix(s.URL.String(), "/sse"):
+		sp.Refuse("it does not speak SSE")
+	default:
+		set(true, "url", sp.Value(s.URL))
+		set(passed != nil, "bearer_token_env_var", strings.Trim(names(passed), "[]"))
+		set(literal != nil, "http_headers", sp.Map(literal, " = "))
+		set(named != nil, "env_http_headers", sp.Map(named, " = "))
+	}
+	set(s.Allow != nil, "enabled_tools", names(s.Allow))
+	set(s.Deny != nil, "disabled_tools", names(s.Deny))
+	set(s.StartTimeout > 0, "startup_timeout_sec", strconv.FormatFloat(s.StartTimeout.Seconds(), 'f', -1, 64))
+	set(s.CallTimeout > 0, "tool_timeout_sec", strconv.FormatFloat(s.CallTimeout.Seconds(), 'f', -1, 64))
+	if strings.ContainsFunc(name, func(r rune) bool { return !kit.Identifier("_"+string(r)) && !strings.ContainsRune(":@/.-", r) }) {
+		sp.Refuse("it refuses this name")
+	}
+	if !file.Blank() {
+		lines = slices.Insert(lines, 0, "")
+	}
+	if file.Text != "" && !strings.HasSuffix(file.Text, "\n") {
+		lines = slices.Insert(lines, 0, "")
+	}
+	edit := document.Edit{At: file.At(len(file.Text), len(file.Text)), New: strings.Join(append(lines, ""), file.Newline())}
+	if sp.Err == nil && !parses(file, edit) {
+		return edit, fmt.Errorf("config.toml already has %s, or must be mended first", redact.Quote(name))
+	}
+	return edit, sp.Err
 }

@@ -14,16 +14,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"obf-sidecar/workspace/document"
 )
 
 // MaxFrame bounds one message.
 const MaxFrame = 32 << 20
-
-// Lenient takes JSON as JavaScript does, since it is only passed on.
-var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // A Link is a connection over lines of JSON. Unlike the SDK's, it skips a line
 // that is no message, and leaves parameters and results byte for byte.
@@ -179,47 +175,3 @@ func (l *Link) Close() error {
 
 // SessionID implements sdk.Connection.
 func (*Link) SessionID() string { return "" }
-
-// A Tap lets the SDK do the handshake, and keeps from it the messages that Take
-// accepts. Its typed path drops unknown fields, and is slow on large results.
-type Tap struct {
-	sdk.Connection
-	Take  func(jsonrpc.Message) bool
-	Ended func(error)
-}
-
-// Connect implements sdk.Transport.
-func (t *Tap) Connect(context.Context) (sdk.Connection, error) { return t, nil }
-
-// Read implements sdk.Connection.
-func (t *Tap) Read(ctx context.Context) (jsonrpc.Message, error) {
-	for {
-		m, err := t.Connection.Read(ctx)
-		if err != nil {
-			t.Ended(err)
-			return nil, err
-		}
-		if !t.Take(m) {
-			return m, nil
-		}
-	}
-}
-
-// Object spells a JSON object from keys and their JSON values, and leaves out those with none.
-func Object(pairs ...string) []byte {
-	size := 2
-	for _, text := range pairs {
-		size += len(text) + 2
-	}
-	out := append(make([]byte, 0, size), '{')
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] == "" {
-			continue
-		}
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		out = append(append(append(out, document.Quote(pairs[i])...), ':'), pairs[i+1]...)
-	}
-	return append(out, '}')
-}

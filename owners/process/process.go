@@ -3,20 +3,15 @@
 package process
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
 	"time"
 
 	"obf-sidecar/workspace/document"
-	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
@@ -132,86 +127,3 @@ func (c *Child) Exit() string { return c.state.String() }
 
 // Stderr returns the last that the child has written there.
 func (c *Child) Stderr() string { return c.stderr.String() }
-
-// A Result is what a program that ran to its end has left.
-type Result struct {
-	Stdout, Stderr string // of the latter, only the end
-	Status         int    // -1 after a signal
-	Exit           string // the same in words
-}
-
-// Run runs a program to its end. Past its time or its limit of output, it is ended with its descendants.
-func Run(ctx context.Context, spec Spec, input string, patience time.Duration, limit int64) (Result, error) {
-	c, err := Start(spec)
-	if err != nil {
-		return Result{}, err
-	}
-	defer c.Stop()
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not end within %v", patience))
-	defer cancel()
-	ctx, flooded := context.WithCancelCause(ctx)
-	defer flooded(nil)
-	tooMuch := fmt.Errorf("it printed more than the limit of %s", document.ByteCount(limit))
-	c.stderr.watch(limit, func() { flooded(tooMuch) })
-	defer context.AfterFunc(ctx, c.Stop)()
-	go func() {
-		_, _ = io.WriteString(c.Stdin, input) // it need not read its input
-		_ = c.Stdin.Close()
-	}()
-	out, _ := io.ReadAll(io.LimitReader(c.Stdout, limit+1)) // it fails only once the child is stopped
-	if int64(len(out)) > limit {
-		return Result{}, tooMuch
-	}
-	if <-c.Done; ctx.Err() != nil {
-		return Result{}, context.Cause(ctx)
-	}
-	return Result{string(out), c.Stderr(), c.state.ExitCode(), c.Exit()}, nil
-}
-
-// Shell returns a shell that reads no profile, with its flags before the command. PowerShell is never replaced by another.
-func Shell(powerShell bool) ([]string, error) {
-	choices := [][]string{{"/bin/bash", "--noprofile", "--norc", "-c"}, {"/bin/sh", "-c"}}
-	if powerShell {
-		choices = [][]string{{"pwsh", "-NoProfile", "-NonInteractive", "-Command"}, {"powershell", "-NoProfile", "-NonInteractive", "-Command"}}
-	} else if runtime.GOOS == "windows" {
-		choices = [][]string{{"bash", "--noprofile", "--norc", "-c"}}
-	}
-	for _, words := range choices {
-		if path, err := exec.LookPath(words[0]); err == nil {
-			return append([]string{path}, words[1:]...), nil
-		}
-	}
-	return nil, fault.New(fault.Unsupported, "This needs the shell `%s`, which is not here.", choices[0][0])
-}
-
-// A tail keeps the end of what is written to it.
-type tail struct {
-	mu           sync.Mutex
-	text         []byte
-	total, limit int64
-	past         func()
-}
-
-// watch calls past once more than limit has been written.
-func (t *tail) watch(limit int64, past func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.limit, t.past = limit, past
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const most = 16 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.text, t.total = append(t.text, p...), t.total+int64(len(p)); t.past != nil && t.total > t.limit {
-		t.past()
-	}
-	t.text = t.text[max(len(t.text)-most, 0):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.text)
-}

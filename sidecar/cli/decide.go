@@ -1,19 +1,12 @@
 package cli
 
 import (
-	"bufio"
-	"context"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"obf-sidecar/sidecar"
-	"obf-sidecar/sidecar/session"
 	"obf-sidecar/workspace"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/fault"
@@ -132,10 +125,6 @@ func (a *app) decided(l *sidecar.Listing) {
 	}
 }
 
-func (a *app) interactive() bool {
-	return a.format == "text" && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
-}
-
 // confirm shows a review and asks. It binds the decision to what it showed.
 func (a *app) confirm(cmd *cobra.Command, verb string, target *workspace.Target, fence *workspace.Fence) error {
 	d, err := call(cmd, a, sidecar.Show, sidecar.ShowArgs{ID: target.ID})
@@ -165,48 +154,4 @@ func targetOf(d *sidecar.Detail) workspace.Target {
 		target.Participants = d.Decisions[0].Args.Participants
 	}
 	return target
-}
-
-// typed has the lines of stdin in lower case, and is closed at their end.
-var typed = sync.OnceValue(func() <-chan string {
-	lines := make(chan string)
-	go func() {
-		defer close(lines)
-		for in := bufio.NewScanner(os.Stdin); in.Scan(); {
-			lines <- strings.ToLower(strings.TrimSpace(in.Text()))
-		}
-	}()
-	return lines
-})
-
-// ask returns the answer in lower case, or "q" at the end of input.
-func (a *app) ask(prompt string) string {
-	a.printf("%s", prompt)
-	if a.Flush() != nil {
-		return "q"
-	}
-	if line, open := <-typed(); open {
-		return line
-	}
-	return "q"
-}
-
-// person asks and tells on stderr, so that an answer can go to a pipe. Without a terminal there is nobody.
-func (a *app) person() (p session.Person) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return p
-	}
-	p.Tell = func(text string) { fmt.Fprintln(os.Stderr, faint(text)) }
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		p.Confirm = func(ctx context.Context, q *session.Question) bool {
-			fmt.Fprintf(os.Stderr, "\n%s\n\n%s [y/N] ", redact.Lines(q.String()), bold("Allow it?"))
-			select {
-			case line := <-typed():
-				return line == "y" || line == "yes"
-			case <-ctx.Done():
-				return false
-			}
-		}
-	}
-	return p
 }

@@ -35,8 +35,6 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 		args = params.Arguments[0]
 		_ = json.Unmarshal(args, &where) // the action reports an argument of the wrong shape
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	folder, service, err := s.serviceFor(ctx, where.Folder, cmp.Or(where.ID, where.Agent))
 	if err != nil {
 		return nil, err

@@ -42,8 +42,12 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 			return dispatch(jsonrpc2.DetachContext(ctx), r)
 		}
 		if r.Method() != protocol.MethodInitialize {
+			// The library reuses a request's context once it is answered, and what a command starts may look at its own later.
+			own, cancel := context.WithCancel(jsonrpc2.DetachContext(ctx))
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
 			jsonrpc2.Async(ctx)
-			return dispatch(ctx, r)
+			return dispatch(own, r)
 		}
 		result, err := dispatch(jsonrpc2.DetachContext(ctx), r) // before any later message is read
 		jsonrpc2.Async(ctx)

@@ -9,13 +9,11 @@ import (
 	"strings"
 	"sync"
 
-	"obf-sidecar/owners/hook"
 	"obf-sidecar/owners/mcp"
 	"obf-sidecar/workspace/activity"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/fault"
 	"obf-sidecar/workspace/redact"
-	"obf-sidecar/workspace/settings"
 	"obf-sidecar/workspace/snapshot"
 )
 
@@ -38,42 +36,6 @@ type route struct {
 func (s *Session) denies(r route, tool string) bool {
 	return r.Def.Allow != nil && !slices.Contains(r.Def.Allow, tool) || slices.Contains(r.Def.Deny, tool) || s.rules(r.item)(asset.Use{Server: r.known, Tool: tool}) == asset.Deny ||
 		r.origin != nil && r.origin(asset.Use{Server: r.known, Tool: tool}) == asset.Deny
-}
-
-// A routing is what follows from one snapshot, kept so that a call need not work it out.
-type routing struct {
-	snap    *snapshot.Snapshot
-	values  *settings.Values
-	servers []route
-	scripts []script
-	hooks   []hook.Handler
-}
-
-func (s *Session) routing(snap *snapshot.Snapshot) *routing {
-	s.mu.Lock()
-	known := s.routed
-	s.mu.Unlock()
-	if known != nil && known.snap == snap {
-		return known
-	}
-	known = &routing{snap: snap, values: snap.Settings.Under(s.Preset())}
-	callerHas := s.callerHas(snap, asset.KindServer)
-	for _, it := range s.inUse(snap, asset.KindServer) {
-		r := route{Route: mcp.Route{Name: it.Name, Version: snap.Version(it), Def: it.Def.(*asset.Server)}, item: it, callers: callerHas(it), known: it.Name}
-		if it.Origin != nil && snap.Provider(it.Origin.Ecosystem) != nil {
-			permits := []asset.Permit{snap.Provider(it.Origin.Ecosystem).Permit}
-			for _, original := range it.Originals {
-				permits = append(permits, original.Provider.Permit)
-			}
-			r.known, r.origin = it.Origin.Name, asset.Strictest(permits...)
-		}
-		known.servers = append(known.servers, r)
-	}
-	known.scripts, known.hooks = s.routeScripts(snap, known.values.Tools.Variables), s.routeHooks(snap)
-	s.mu.Lock()
-	s.routed = known
-	s.mu.Unlock()
-	return known
 }
 
 // routes returns the servers that this session sees.

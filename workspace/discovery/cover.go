@@ -3,21 +3,16 @@ package discovery
 import (
 	"crypto/sha256"
 	"errors"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/shell"
 )
-
-// maxCovered bounds a file that a version covers. It is hashed, not held.
-const maxCovered = 512 << 20
 
 // A coverage finds the code in the project that one asset runs, so that a pull
 // which changes a script also changes the asset's version.
@@ -27,44 +22,6 @@ type coverage struct {
 	vars  map[string]string
 	sums  map[string]asset.Sum
 	seen  map[string]bool // command lines, which may call each other
-}
-
-func (s *Scan) cover(a *asset.Asset, launches []asset.Launch) {
-	if len(launches) == 0 {
-		return
-	}
-	a.Looked = slices.Clip(a.Looked) // the reader's copy of the asset shares it
-	c := &coverage{Scan: s, asset: a, sums: map[string]asset.Sum{}, seen: map[string]bool{}}
-	for _, l := range launches {
-		dir := place.Join(s.Env.Cwd, l.Dir)
-		c.vars = s.ShellVars(dir, l.Env)
-		if l.Shell != "" {
-			c.line(dir, l.Shell)
-		} else if len(l.Words) > 0 {
-			c.call(dir, shell.Direct(l.Words))
-			for _, bin := range filepath.SplitList(l.Env["PATH"]) {
-				c.file(place.Join(place.Join(dir, bin), l.Words[0]))
-			}
-		}
-		for _, path := range l.Code {
-			c.file(path)
-		}
-		// NODE_OPTIONS, BASH_ENV and their like load code too.
-		for _, value := range l.Env {
-			c.call(dir, shell.Direct(append([]string{"env"}, strings.Fields(value)...)))
-		}
-	}
-	a.Covered = nil
-	for _, path := range slices.Sorted(maps.Keys(c.sums)) {
-		a.Covered = append(a.Covered, asset.Covered{Path: path, Sum: c.sums[path]})
-	}
-}
-
-// ShellVars returns what is known of the variables of a shell started in dir.
-func (s *Scan) ShellVars(dir string, declared map[string]string) map[string]string {
-	vars := map[string]string{"HOME": s.Env.Home, "PWD": dir, shell.TopLevel: s.Env.Root}
-	maps.Copy(vars, declared)
-	return vars
 }
 
 func (c *coverage) line(dir, command string) {
@@ -215,44 +172,40 @@ func (c *coverage) file(path string) bool {
 	return true
 }
 
-// sumReader keys the units that hold only a digest.
-var sumReader = &Reader{}
-
-// Sum returns the digest of the regular file that path leads to.
-func (s *Scan) Sum(path string) (asset.Sum, error) {
-	if !s.Stat(path).IsFile() {
-		return asset.Sum{}, document.ErrNotRegular
+func (s *Scan) cover(a *asset.Asset, launches []asset.Launch) {
+	if len(launches) == 0 {
+		return
 	}
-	return s.sum(s.Stat(path).Real)
-}
-
-// sum hashes a file on disk. Unsaved text is not what would run.
-func (s *Scan) sum(path string) (asset.Sum, error) {
-	key := unitKey{path, sumReader}
-	u := s.cache.current[key]
-	if u == nil {
-		if u = s.cache.previous[key]; u == nil || !u.stamp.Holds(s.Info(path)) {
-			u = hashFile(path)
+	a.Looked = slices.Clip(a.Looked) // the reader's copy of the asset shares it
+	c := &coverage{Scan: s, asset: a, sums: map[string]asset.Sum{}, seen: map[string]bool{}}
+	for _, l := range launches {
+		dir := place.Join(s.Env.Cwd, l.Dir)
+		c.vars = s.ShellVars(dir, l.Env)
+		if l.Shell != "" {
+			c.line(dir, l.Shell)
+		} else if len(l.Words) > 0 {
+			c.call(dir, shell.Direct(l.Words))
+			for _, bin := range filepath.SplitList(l.Env["PATH"]) {
+				c.file(place.Join(place.Join(dir, bin), l.Words[0]))
+			}
 		}
-		s.cache.current[key] = u
+		for _, path := range l.Code {
+			c.file(path)
+		}
+		// NODE_OPTIONS, BASH_ENV and their like load code too.
+		for _, value := range l.Env {
+			c.call(dir, shell.Direct(append([]string{"env"}, strings.Fields(value)...)))
+		}
 	}
-	s.noteStamp(path, u.stamp, false)
-	return u.sum, u.Err
+	a.Covered = nil
+	for _, path := range slices.Sorted(maps.Keys(c.sums)) {
+		a.Covered = append(a.Covered, asset.Covered{Path: path, Sum: c.sums[path]})
+	}
 }
 
-func hashFile(path string) *Unit {
-	start := time.Now()
-	f, info, err := document.Open(path)
-	if err != nil {
-		return &Unit{Err: err, stamp: unread}
-	}
-	defer f.Close()
-	if info.Size() > maxCovered {
-		return &Unit{Err: &document.TooLargeError{Size: info.Size(), Limit: maxCovered}, stamp: StampOf(info, start)}
-	}
-	h := sha256.New()
-	if _, err := io.Copy(h, io.LimitReader(f, maxCovered)); err != nil {
-		return &Unit{Err: err, stamp: unread}
-	}
-	return &Unit{sum: asset.Sum(h.Sum(nil)), stamp: StampOf(info, start)}
+// ShellVars returns what is known of the variables of a shell started in dir.
+func (s *Scan) ShellVars(dir string, declared map[string]string) map[string]string {
+	vars := map[string]string{"HOME": s.Env.Home, "PWD": dir, shell.TopLevel: s.Env.Root}
+	maps.Copy(vars, declared)
+	return vars
 }

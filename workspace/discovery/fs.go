@@ -1,6 +1,8 @@
 package discovery
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -235,4 +237,18 @@ func (f *FS) Reads() *ReadSet {
 		}
 	}
 	return f.reads
+}
+
+// readDir returns at most limit entries of a folder, in no order.
+func readDir(dir string, limit int) ([]fs.DirEntry, error) {
+	f, err := os.OpenFile(dir, openFolder, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	entries, err := f.ReadDir(limit)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return entries, err
 }

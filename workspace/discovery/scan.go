@@ -5,13 +5,8 @@
 package discovery
 
 import (
-	"encoding/base32"
-	"encoding/binary"
 	"fmt"
-	"hash/fnv"
-	"io/fs"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"obf-sidecar/workspace/asset"
@@ -20,73 +15,6 @@ import (
 	"obf-sidecar/workspace/place"
 	"obf-sidecar/workspace/redact"
 )
-
-// An Adapter knows one ecosystem: its locations, its syntax and its precedence.
-type Adapter struct {
-	ID    string // "claude-code"
-	Title string // "Claude Code"
-	// Client is the name that the agent gives as an MCP client.
-	Client string
-	// Variables are those that change where the agent looks.
-	Variables []string
-	// Own marks the sidecar's own files. No agent reads them, and a conflict does not stop them.
-	Own bool
-	// Nested lists the names of the files and folders that matter below the
-	// workspace folder. A background walk finds them.
-	Nested []string
-	// Load reports what the agent does when it starts in the workspace folder,
-	// losers included. It reads through the scan, and does nothing else.
-	Load func(*Scan)
-	// Manual holds an entry for each code that only this adapter reports.
-	Manual fs.FS
-	// ServerFile, if set, says how the agent declares a project's servers.
-	ServerFile *ServerFile
-	// Hooks, if set, is how its command hooks are run.
-	Hooks *asset.HookDialect
-	// Syntax is how the sidecar's own commands are filled in.
-	Syntax *asset.Syntax
-}
-
-// A ServerFile is how an agent declares a project's servers.
-type ServerFile struct {
-	// Add returns the edit that declares a server in file, or why the agent
-	// cannot express it. The file has no text if it does not exist yet.
-	Add func(file *document.File, name string, server *asset.Server) (document.Edit, error)
-}
-
-// Trust is what the user has told an agent about the project.
-type Trust int
-
-// The answers, in rising order of weight.
-const (
-	Undecided Trust = iota
-	Trusted
-	Distrusted
-)
-
-// A Report is the result of one scan. It is immutable once Load returns.
-type Report struct {
-	Adapter  *Adapter
-	Assets   []*asset.Asset
-	Findings finding.List
-	Units    []*Unit
-	Links    []Link
-	// Unsupported lists the declarations that are no asset, and that the sidecar never runs.
-	Unsupported []asset.Feature
-	// Present says that the home or the project shows signs of the agent.
-	Present bool
-	Trust   Trust
-	// Models are those that the user has defined for it.
-	Models []asset.Model
-	// Permit is the rules that the agent has for all its tools.
-	Permit asset.Permit
-	// Servers is the project's file for servers, with no text if it is absent.
-	Servers *document.File
-	// Blocker is the first file with a fault that stops the agent from starting.
-	Blocker *document.File
-	// Failure says why there is no result.
-	Failure string
-}
 
 // A Link leads from a mention to a file.
 type Link struct {
@@ -231,34 +159,4 @@ func (s *Scan) shown(path string) (file, source string) {
 	}
 	s.cache.shown[path] = [2]string{file, source}
 	return file, source
-}
-
-var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
-
-// newID names an asset by what does not change when it is edited, nor between
-// worktrees. It need not resist forgery, since an approval also binds the version.
-func newID(a *asset.Asset, repeat int) string {
-	matcher := ""
-	if hook, ok := a.Def.(*asset.Hook); ok {
-		matcher = hook.Matcher
-	}
-	return ShortID(string(a.Kind), a.Ecosystem, string(a.Scope), a.Path, matcher, strconv.Itoa(repeat), a.Name)
-}
-
-// SourceID names the source of an asset.
-func SourceID(a *asset.Asset) string { return ShortID("source", a.Ecosystem, a.Source) }
-
-// ShortID returns an id that is short enough to type.
-func ShortID(prefix string, parts ...string) string {
-	var buf [256]byte
-	text := buf[:0]
-	for _, part := range parts {
-		text = append(append(text, part...), 0)
-	}
-	h := fnv.New64a()
-	h.Write(text)
-	// The multiplication spreads a late difference over the high bits too.
-	var sum [8]byte
-	binary.BigEndian.PutUint64(sum[:], h.Sum64()*0x9e3779b97f4a7c15)
-	return string(idEncoding.AppendEncode(append(append(buf[:0], prefix...), '-'), sum[:5]))
 }

@@ -1,10 +1,6 @@
 package discovery
 
 import (
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -164,18 +160,4 @@ func ValidGlob(pattern string) bool {
 		ways = min(ways*(strings.Count(group, ",")+2), 1<<20)
 	}
 	return len(pattern) <= 4096 && ways <= 3<<maxBraces && strings.Count(pattern, "**") <= maxBraces && doublestar.ValidatePattern(pattern)
-}
-
-// readDir returns at most limit entries of a folder, in no order.
-func readDir(dir string, limit int) ([]fs.DirEntry, error) {
-	f, err := os.OpenFile(dir, openFolder, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	entries, err := f.ReadDir(limit)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return entries, err
 }

@@ -76,14 +76,3 @@ func (s *Snapshot) sealed(it *Item) bool {
 		max(s.Records().LastChange(it.ID, ""), s.Decisions.In("").LastChange(it.ID, "")) <= def.Import.Revision &&
 		!slices.ContainsFunc(it.Covered, func(c asset.Covered) bool { return !slices.Contains(def.Import.Pinned, c) })
 }
-
-// Provider returns that of an ecosystem, or nil.
-func (s *Snapshot) Provider(ecosystem string) *Provider {
-	if i := slices.IndexFunc(s.Providers, func(p Provider) bool { return p.Adapter.ID == ecosystem }); i >= 0 {
-		return &s.Providers[i]
-	}
-	return nil
-}
-
-// Named returns the items of a kind and a name.
-func (s *Snapshot) Named(kind asset.Kind, called string) []*Item { return s.named[name{kind, called}] }

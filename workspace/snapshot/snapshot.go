@@ -4,10 +4,6 @@ package snapshot
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-	"hash"
 	"slices"
 	"strings"
 	"sync"
@@ -147,23 +143,6 @@ func (it *Item) set(state State, code, message string) {
 	it.State, it.WithModel, it.Reasons = state, "", []asset.Reason{{Code: code, Message: message}}
 }
 
-// Version returns the public name of what an item does. The prefix numbers the scheme.
-func (s *Snapshot) Version(it *Item) string {
-	return s.version(it.Digest(), slices.Concat(it.Model.identity(), it.Exports))
-}
-
-// Written is the version of the text alone, whatever it is bound to or turns out to export.
-func (s *Snapshot) Written(it *Item) string { return s.version(it.Digest(), nil) }
-
-func (s *Snapshot) version(sum asset.Sum, more []string) string {
-	if len(more) > 0 {
-		var d asset.Digest
-		d.Strings(append(more, string(sum[:]))...)
-		sum = d.Sum()
-	}
-	return "v1-" + s.tag(string(sum[:]), 8)
-}
-
 // Stands reports whether a call that began with a version of an item may go on.
 // An edit does not end it, but safe mode and any decision against it do.
 func (s *Snapshot) Stands(began *Item, version string) bool {
@@ -173,17 +152,6 @@ func (s *Snapshot) Stands(began *Item, version string) bool {
 	then := *began
 	approved, refused := s.verdict(began.Mirrors, version, &then)
 	return s.allowed(&then) && !refused && (approved || s.sealed(began) || !then.Asks())
-}
-
-func (s *Snapshot) tag(text string, bytes int) string {
-	mac, kept := s.macs.Get().(hash.Hash)
-	if !kept {
-		mac = hmac.New(sha256.New, s.Key())
-	}
-	defer s.macs.Put(mac)
-	mac.Reset()
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil)[:bytes])
 }
 
 // Runtime returns what is being done with a server or a script tool that is in use. Any other item has no state.
@@ -247,3 +215,14 @@ func (it *Item) Reason() string {
 	}
 	return it.Reasons[0].Code
 }
+
+// Provider returns that of an ecosystem, or nil.
+func (s *Snapshot) Provider(ecosystem string) *Provider {
+	if i := slices.IndexFunc(s.Providers, func(p Provider) bool { return p.Adapter.ID == ecosystem }); i >= 0 {
+		return &s.Providers[i]
+	}
+	return nil
+}
+
+// Named returns the items of a kind and a name.
+func (s *Snapshot) Named(kind asset.Kind, called string) []*Item { return s.named[name{kind, called}] }

@@ -32,7 +32,6 @@ type Watcher struct {
 	wake    chan struct{}
 	events  atomic.Uint64
 	polling atomic.Bool
-	calm    atomic.Bool
 
 	mu    sync.Mutex
 	reads []*discovery.ReadSet
@@ -64,9 +63,6 @@ func (w *Watcher) Follow(reads []*discovery.ReadSet, quiet time.Duration) {
 // since a scan began, that scan may have seen a save half done.
 func (w *Watcher) Events() uint64 { return w.events.Load() }
 
-// Calm reports whether every folder is watched, and all that has happened in them has been reported.
-func (w *Watcher) Calm() bool { return w.calm.Load() && len(w.wake) == 0 }
-
 // Polling reports whether some folder cannot be watched, so that all are read again at intervals.
 func (w *Watcher) Polling() bool { return w.polling.Load() }
 
@@ -93,7 +89,6 @@ func (w *Watcher) run(ctx context.Context) {
 	flush.Stop()
 	w.polling.Store(err != nil)
 	note := func(path string) {
-		w.calm.Store(false)
 		if len(burst) == 0 {
 			began = time.Now()
 		}
@@ -109,7 +104,6 @@ func (w *Watcher) run(ctx context.Context) {
 			if notifier == nil {
 				continue
 			}
-			w.calm.Store(false)
 			added, failed := w.rewatch(notifier, watched)
 			if w.polling.Store(failed); added {
 				note("") // something may have changed between the scan and the watch
@@ -143,7 +137,6 @@ func (w *Watcher) run(ctx context.Context) {
 			}
 			clear(burst)
 		}
-		w.calm.Store(len(burst) == 0 && len(watched) > 0 && !w.Polling())
 	}
 }
 

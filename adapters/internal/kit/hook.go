@@ -1,7 +1,11 @@
 package kit
 
 import (
+	"runtime"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/document"
@@ -40,4 +44,30 @@ func Dropped(kind asset.Kind, name string, at document.Location, why string) *as
 	a := &asset.Asset{Kind: kind, Name: name, At: at, Extent: at.Span}
 	a.Set(asset.Invalid, "invalid", why)
 	return a
+}
+
+// ServerTool returns the name under which hooks know a server's tool.
+func ServerTool(u asset.Use) string {
+	return "mcp__" + asset.ToolName(u.Server) + "__" + asset.ToolName(u.Tool)
+}
+
+// Members decodes an object of arguments. Anything else has none.
+func Members(arguments jsontext.Value) map[string]any {
+	members := map[string]any{}
+	_ = json.Unmarshal(arguments, &members, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // the tool refuses it too
+	return members
+}
+
+// Encode is the inverse of Members.
+func Encode(members map[string]any) jsontext.Value {
+	text, _ := json.Marshal(members, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it came from JSON
+	return text
+}
+
+// Sh returns the shell of a hook that names none.
+func Sh() []string {
+	if runtime.GOOS == "windows" {
+		return []string{"bash", "-c"}
+	}
+	return []string{"/bin/sh", "-c"}
 }

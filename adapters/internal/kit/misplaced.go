@@ -12,7 +12,6 @@ import (
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/place"
-	"obf-sidecar/workspace/redact"
 )
 
 // head reads a Markdown file that the agent does not load, leniently, to see what it is meant as.
@@ -115,103 +114,6 @@ func Documentation(file string) bool {
 	name := filepath.Base(file)
 	stem := strings.TrimSuffix(name, filepath.Ext(name))
 	return stem != "SKILL" && stem == strings.ToUpper(stem) && stem != strings.ToLower(stem) || strings.EqualFold(stem, "readme") || strings.HasPrefix(stem, "_")
-}
-
-// UnreadServers lists the members of a map of servers that the agent does not
-// look at, and reports the map once. Why says where servers belong.
-func UnreadServers(s *discovery.Scan, servers *document.Node, scope asset.Scope, why string) *finding.Finding {
-	var lost []string
-	for _, n := range servers.Members() {
-		if !n.Is(document.Map) {
-			continue
-		}
-		if !slices.ContainsFunc(s.Assets, func(a *asset.Asset) bool { return a.Kind == asset.KindServer && a.Name == n.Key && a.Native.Live() }) {
-			lost = append(lost, n.Key)
-		}
-		a := s.Add(&asset.Asset{Kind: asset.KindServer, Name: n.Key, At: n.KeyAt(), Extent: n.Extent().Span}, scope)
-		a.Set(asset.Misplaced, "misplaced", s.Adapter.Title+" does not read servers from here. "+why)
-		if len(lost) > 256 {
-			break
-		}
-	}
-	at := servers.KeyAt()
-	if servers.KeySpan.End == 0 {
-		at = servers.File.LineAt(servers.Start)
-	}
-	if len(lost) == 0 {
-		return s.Findings.Hint("servers-unread", at, "%s does not read servers from here. %s", s.Adapter.Title, why)
-	}
-	verb := "start"
-	if len(lost) == 1 {
-		verb = "starts"
-	}
-	return s.Findings.Warn("servers-unread", at, "%s does not read servers from here, so %s never %s. %s", s.Adapter.Title, Names(lost), verb, why)
-}
-
-// UnreadHooks is UnreadServers for a map of events.
-func UnreadHooks(s *discovery.Scan, hooks *document.Node, scope asset.Scope, why string) *finding.Finding {
-	if len(hooks.Members()) == 0 {
-		return nil
-	}
-	for _, n := range hooks.Members() {
-		a := s.Add(&asset.Asset{Kind: asset.KindHook, Name: n.Key, At: n.KeyAt(), Extent: n.Extent().Span}, scope)
-		a.Set(asset.Misplaced, "misplaced", s.Adapter.Title+" does not read hooks from here. "+why)
-	}
-	return s.Findings.Warn("hooks-unread", hooks.KeyAt(), "%s does not read hooks from here, so they never run. %s", s.Adapter.Title, why)
-}
-
-// Names spells a few names, and counts the rest.
-func Names(names []string) string {
-	var quoted []string
-	for _, name := range names[:min(len(names), 3)] {
-		quoted = append(quoted, redact.Quote(name))
-	}
-	if len(names) > 3 {
-		quoted = append(quoted, fmt.Sprintf("%d more", len(names)-3))
-	}
-	if last := len(quoted) - 1; last > 0 {
-		return strings.Join(quoted[:last], ", ") + " and " + quoted[last]
-	}
-	return strings.Join(quoted, "")
-}
-
-// FileOrNew returns the file at path, with no text if it is absent, or nil if
-// it cannot be read.
-func FileOrNew(s *discovery.Scan, path string) *document.File {
-	switch u := s.Peek(path, discovery.Text); {
-	case u != nil && u.Err == nil:
-		return u.File
-	case u != nil || s.Stat(path).Link || s.Stat(path).Exists():
-		return nil
-	}
-	return document.NewFile(path, path, "")
-}
-
-// AddMembers returns the edit that adds members, each a key and its JSON text,
-// to the map under key at the top of a JSON file.
-func AddMembers(f *document.File, key string, members ...[2]string) (document.Edit, error) {
-	t := document.ParseJSON(f)
-	object := t.Root.Get(key)
-	if t.Err != nil || t.Root != nil && !t.Root.Is(document.Map) || object != nil && !object.Is(document.Map) {
-		return document.Edit{}, fmt.Errorf("%s must be mended first", filepath.Base(f.Path))
-	}
-	var lines []string
-	for _, m := range members {
-		if object.Get(m[0]) != nil {
-			return document.Edit{}, fmt.Errorf("%s already has %s", filepath.Base(f.Path), redact.Quote(m[0]))
-		}
-		lines = append(lines, document.Quote(m[0])+": "+m[1])
-	}
-	block := func(inside string) string { return "{" + strings.ReplaceAll("\n"+inside, "\n", "\n  ") + "\n}" }
-	text := strings.Join(lines, ",\n")
-	if object != nil {
-		return document.InsertJSON(object, text), nil
-	}
-	text = document.Quote(key) + ": " + block(text)
-	if t.Root != nil {
-		return document.InsertJSON(t.Root, text), nil
-	}
-	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: strings.ReplaceAll(map[bool]string{true: "\n"}[!f.Blank() && !strings.HasSuffix(f.Text, "\n")]+block(text)+"\n", "\n", f.Newline())}, nil
 }
 
 // Head returns the front matter of a file that is not loaded as a definition.

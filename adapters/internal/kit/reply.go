@@ -3,9 +3,6 @@ package kit
 import (
 	"cmp"
 	"fmt"
-	"regexp"
-	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,30 +10,6 @@ import (
 
 	"obf-sidecar/workspace/asset"
 )
-
-// Selects reports whether a matcher takes in one of the values.
-func (m *Matchers) Selects(matcher string, values []string) bool {
-	if matcher == "" || matcher == "*" {
-		return true
-	} else if m.exact(matcher) {
-		return slices.ContainsFunc(m.names(matcher), func(name string) bool { return slices.Contains(values, strings.TrimSpace(name)) })
-	}
-	re, err := regexp.Compile(matcher)
-	return err == nil && slices.ContainsFunc(values, re.MatchString)
-}
-
-// Foreign reports whether a matcher works in its agent, in a syntax that the sidecar lacks.
-func (m *Matchers) Foreign(matcher string) bool {
-	if matcher == "*" || m.exact(matcher) || !m.Valid(matcher) {
-		return false
-	}
-	_, err := regexp.Compile(matcher)
-	return err != nil
-}
-
-func (m *Matchers) names(matcher string) []string {
-	return strings.FieldsFunc(matcher, func(r rune) bool { return r != ' ' && r != '-' && strings.ContainsRune(m.Separators, r) })
-}
 
 // A Reply is the JSON that a hook may print.
 type Reply struct {
@@ -86,30 +59,4 @@ func LenientReply(event string, status int, stdout, stderr string) (v asset.Verd
 		v.Ask, v.Input = r.Specific.Decision == "ask" || r.Specific.Decision == "defer", r.Specific.Input
 	}
 	return v
-}
-
-// ServerTool returns the name under which hooks know a server's tool.
-func ServerTool(u asset.Use) string {
-	return "mcp__" + asset.ToolName(u.Server) + "__" + asset.ToolName(u.Tool)
-}
-
-// Members decodes an object of arguments. Anything else has none.
-func Members(arguments jsontext.Value) map[string]any {
-	members := map[string]any{}
-	_ = json.Unmarshal(arguments, &members, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // the tool refuses it too
-	return members
-}
-
-// Encode is the inverse of Members.
-func Encode(members map[string]any) jsontext.Value {
-	text, _ := json.Marshal(members, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it came from JSON
-	return text
-}
-
-// Sh returns the shell of a hook that names none.
-func Sh() []string {
-	if runtime.GOOS == "windows" {
-		return []string{"bash", "-c"}
-	}
-	return []string{"/bin/sh", "-c"}
 }

@@ -3,9 +3,11 @@ package kit
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"obf-sidecar/workspace/asset"
+	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
 	"obf-sidecar/workspace/redact"
 )
@@ -83,3 +85,42 @@ func (sp *Speller) AddTo(f *document.File, key, name string) (document.Edit, err
 
 // ErrToolLists refuses a server whose tools are narrowed, for an agent that cannot do that.
 var ErrToolLists = errors.New("it cannot limit a server's tools in the server's entry")
+
+// FileOrNew returns the file at path, with no text if it is absent, or nil if
+// it cannot be read.
+func FileOrNew(s *discovery.Scan, path string) *document.File {
+	switch u := s.Peek(path, discovery.Text); {
+	case u != nil && u.Err == nil:
+		return u.File
+	case u != nil || s.Stat(path).Link || s.Stat(path).Exists():
+		return nil
+	}
+	return document.NewFile(path, path, "")
+}
+
+// AddMembers returns the edit that adds members, each a key and its JSON text,
+// to the map under key at the top of a JSON file.
+func AddMembers(f *document.File, key string, members ...[2]string) (document.Edit, error) {
+	t := document.ParseJSON(f)
+	object := t.Root.Get(key)
+	if t.Err != nil || t.Root != nil && !t.Root.Is(document.Map) || object != nil && !object.Is(document.Map) {
+		return document.Edit{}, fmt.Errorf("%s must be mended first", filepath.Base(f.Path))
+	}
+	var lines []string
+	for _, m := range members {
+		if object.Get(m[0]) != nil {
+			return document.Edit{}, fmt.Errorf("%s already has %s", filepath.Base(f.Path), redact.Quote(m[0]))
+		}
+		lines = append(lines, document.Quote(m[0])+": "+m[1])
+	}
+	block := func(inside string) string { return "{" + strings.ReplaceAll("\n"+inside, "\n", "\n  ") + "\n}" }
+	text := strings.Join(lines, ",\n")
+	if object != nil {
+		return document.InsertJSON(object, text), nil
+	}
+	text = document.Quote(key) + ": " + block(text)
+	if t.Root != nil {
+		return document.InsertJSON(t.Root, text), nil
+	}
+	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: strings.ReplaceAll(map[bool]string{true: "\n"}[!f.Blank() && !strings.HasSuffix(f.Text, "\n")]+block(text)+"\n", "\n", f.Newline())}, nil
+}

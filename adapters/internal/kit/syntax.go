@@ -4,6 +4,7 @@ package kit
 
 import (
 	"strings"
+	"time"
 
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
@@ -86,4 +87,12 @@ func Count(n *document.Node) int {
 		return 0
 	}
 	return int(min(n.Float(), 1<<30))
+}
+
+// Duration converts a number of units. Anything else is zero.
+func Duration(n *document.Node, unit time.Duration) time.Duration {
+	if v := n.Float(); v > 0 {
+		return time.Duration(min(v*float64(unit), 1<<62))
+	}
+	return 0
 }
