@@ -136,7 +136,11 @@ func uses(snap *snapshot.Snapshot, it *snapshot.Item) []Action {
 	case it.State.Serves() && (it.Kind == asset.KindServer || it.Kind == asset.KindTool):
 		return []Action{intent(snap, "Test "+named(it)+": start it, and list its tools", "obf.testServer", Args{ID: it.ID})}
 	case it.State.Serves() && it.Kind == asset.KindCommand:
-		return []Action{intent(snap, "Run "+named(it)+", and show its "+map[bool]string{true: "prompt", false: "answer"}[it.RunsOn() == nil], "obf.run", Args{ID: it.ID})}
+		result := "answer"
+		if it.RunsOn() == nil {
+			result = "prompt"
+		}
+		return []Action{intent(snap, "Run "+named(it)+", and show its "+result, "obf.run", Args{ID: it.ID})}
 	}
 	return nil
 }

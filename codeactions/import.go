@@ -59,7 +59,11 @@ func onCopy(snap *snapshot.Snapshot, it *snapshot.Item, inFile bool) []Action {
 	}
 	// In its own file, a server is enabled by a text edit.
 	if on := copied.Native.Live(); it.Kind.Import() != asset.ImportConfig && (!inFile || it != copied || it.Kind == asset.KindHook || on) {
-		actions = append(actions, intent(snap, map[bool]string{true: "Disable", false: "Enable"}[on]+" the imported copy of "+what, "obf.setImportEnabled", Args{ID: id, Enabled: new(!on)}))
+		verb := "Enable"
+		if on {
+			verb = "Disable"
+		}
+		actions = append(actions, intent(snap, verb+" the imported copy of "+what, "obf.setImportEnabled", Args{ID: id, Enabled: new(!on)}))
 	}
 	if it != copied && copied.Waits() {
 		actions = append(actions, intent(snap, "Review the imported copy of "+what, "obf.review", target(snap, copied)))

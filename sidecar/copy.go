@@ -65,7 +65,7 @@ func onCopies(name string, do func(context.Context, imports.Source, CopyArgs) ([
 // What can be done to copies.
 var (
 	UndoImport = onCopies("obf.undoImport", func(ctx context.Context, disk imports.Source, args CopyArgs) ([]*imports.Copy, error) {
-		return imports.Undo(ctx, disk, args.Kind, map[bool][]string{true: args.IDs}[len(args.IDs) > 0])
+		return imports.Undo(ctx, disk, args.Kind, args.IDs)
 	})
 	SetImportEnabled = onCopies("obf.setImportEnabled", func(ctx context.Context, disk imports.Source, args CopyArgs) ([]*imports.Copy, error) {
 		if args.Enabled == nil {

@@ -53,7 +53,7 @@ var Explain = Action[ExplainArgs, *Explanation]{Name: "obf.explain", run: func(c
 		if config.Env, err = s.Env.In(dir); err != nil {
 			return nil, err
 		}
-		config.Publish, config.Notices = nil, false
+		config.Publish, config.Glance, config.Notices = nil, nil, false
 		if view, err = workspace.Start(ctx, config).Complete(ctx); err != nil {
 			return nil, err
 		}

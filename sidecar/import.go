@@ -78,7 +78,11 @@ func (p *ImportPlan) offer(req imports.Request) {
 	}
 	for _, c := range p.Candidates {
 		if c.Open() && (req.Candidates == nil || c.Selected || p.Outcome == imports.Stale) && len(p.Decisions) < 100 {
-			add(map[bool]string{true: "Update ", false: "Import "}[c.Disposition == imports.Updatable]+redact.Quote(cmp.Or(c.Field, c.Name))+" from "+c.Ecosystem, []string{c.ID}, req.NativeID)
+			verb := "Import "
+			if c.Disposition == imports.Updatable {
+				verb = "Update "
+			}
+			add(verb+redact.Quote(cmp.Or(c.Field, c.Name))+" from "+c.Ecosystem, []string{c.ID}, req.NativeID)
 		}
 	}
 	if p.Kind == imports.Config && len(selected) > 0 && len(selected) <= 256 {
@@ -109,7 +113,11 @@ func (p *ImportPlan) headline() string {
 
 // Describe spells one candidate, without its review.
 func Describe(c *imports.Candidate) string {
-	text := fmt.Sprintf("%s %s  %s (%s, %s)", map[bool]string{true: "[x]", false: "[ ]"}[c.Selected], c.ID, cmp.Or(c.Field, c.Name), c.Ecosystem, c.Scope)
+	box := "[ ]"
+	if c.Selected {
+		box = "[x]"
+	}
+	text := fmt.Sprintf("%s %s  %s (%s, %s)", box, c.ID, cmp.Or(c.Field, c.Name), c.Ecosystem, c.Scope)
 	if c.NativeID != "" {
 		text += fmt.Sprintf(", %s, as %s", c.Transport, c.NativeID)
 	}

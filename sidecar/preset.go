@@ -40,7 +40,11 @@ var SetPreset = Action[PresetArgs, *PresetListing]{Name: "obf.setPreset", change
 	if err != nil {
 		return nil, err
 	}
-	current, err := s.Palette.open(s.Service, map[bool]string{true: args.Preset}[args.NewSession])
+	fresh := ""
+	if args.NewSession {
+		fresh = args.Preset
+	}
+	current, err := s.Palette.open(s.Service, fresh)
 	if err == nil {
 		err = current.Switch(view.Disk.Settings, args.Preset)
 	}

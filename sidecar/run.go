@@ -79,7 +79,11 @@ func (r *Result) Markdown() string {
 	var out strings.Builder
 	text, failed := session.TextOf(r.Result)
 	out.WriteString("# A tool call\n")
-	block(&out, map[bool]string{true: "Its error", false: "Its result"}[failed], redact.Lines(text))
+	heading := "Its result"
+	if failed {
+		heading = "Its error"
+	}
+	block(&out, heading, redact.Lines(text))
 	return out.String()
 }
 

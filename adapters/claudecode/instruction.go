@@ -256,7 +256,7 @@ func (m *memory) covers(text string, hider *document.File) bool {
 // autoMemory adds the notes that Claude Code keeps for the project.
 func (m *memory) autoMemory() {
 	slug := strings.Map(func(r rune) rune {
-		if r != '_' && kit.Identifier("_"+string(r)) {
+		if r != '_' && kit.WordRune(r) {
 			return r
 		}
 		return '-'

@@ -83,7 +83,10 @@ func (l *loader) permit() asset.Permit {
 	}
 	var rules []placed
 	for _, layer := range l.layers {
-		base := map[bool]string{true: l.user, false: l.Env.Cwd}[layer.scope == asset.User]
+		base := l.Env.Cwd
+		if layer.scope == asset.User {
+			base = l.user
+		}
 		for list, access := range map[string]asset.Access{"ask": asset.Ask, "deny": asset.Deny} {
 			for _, n := range layer.Root.Get("permissions", list).Elements() {
 				rules = append(rules, placed{parseRule(n, list), base, access})

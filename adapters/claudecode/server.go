@@ -212,12 +212,7 @@ func (l *loader) unreadServers() {
 
 // addServer declares a server in .mcp.json.
 func addServer(file *document.File, name string, s *asset.Server) (document.Edit, error) {
-	sp := &kit.Speller{Expands: []string{"${"}, Reference: func(p asset.Part) string {
-		if p.File != "" {
-			return ""
-		}
-		return asset.Value{Parts: []asset.Part{p}}.String()
-	}}
+	sp := kit.ShellSpeller()
 	if s.Allow != nil || len(s.Deny) > 0 {
 		return document.Edit{}, kit.ErrToolLists
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"obf-sidecar/adapters/internal/kit"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
@@ -31,20 +32,14 @@ func parseTemplate(u *discovery.Unit, kind asset.Kind) template {
 	}
 	var numbered []document.Location
 	zero := false
-	for i := u.Body; ; i++ {
-		n := strings.IndexByte(f.Text[i:], '$')
-		if n < 0 {
-			break
-		}
-		i += n
-		rest := f.Text[i+1:]
-		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+	for i, number := range kit.Dollars(f.Text, u.Body) {
+		rest, digits := f.Text[i+1:], len(number)
 		switch {
 		case i > 0 && f.Text[i-1] == '\\':
 		case strings.HasPrefix(rest, "ARGUMENTS["):
 			t.positional, zero = true, zero || strings.HasPrefix(rest, "ARGUMENTS[0]")
 		case digits > 0 && !continues(rest[digits:]) && !strings.HasSuffix(f.Text[:i], "{print "):
-			t.positional, zero = true, zero || rest[:digits] == "0"
+			t.positional, zero = true, zero || number == "0"
 			if digits == 1 && len(numbered) < 256 {
 				numbered = append(numbered, f.At(i, i+2))
 			}

@@ -186,15 +186,13 @@ func (l *loader) fileRole(u *discovery.Unit) (*role, bool) {
 		if sound && strings.TrimSpace(u.Root.Get(key).Str()) == "" {
 			f := l.Findings.Error("field-missing", u.File.Top(), dropsRole).Because("`%s` is missing.", key)
 			if top := u.File.Top().Start; u.Root.Get(key) == nil && key == "name" && u.Root.Get("developer_instructions") != nil {
-				f.Fix("Name the role after its file", document.Edit{At: u.File.At(top, top), New: "name = " + document.Quote(stem(u.File.Path)) + u.File.Newline()})
+				f.Fix("Name the role after its file", document.Edit{At: u.File.At(top, top), New: "name = " + document.Quote(kit.Stem(u.File.Path)) + u.File.Newline()})
 			}
 			sound = false
 		}
 	}
 	if r.name == "" {
-		r.name = stem(u.File.Path)
+		r.name = kit.Stem(u.File.Path)
 	}
 	return r, sound
 }
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

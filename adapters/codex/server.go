@@ -111,11 +111,15 @@ func (l *loader) server(entry *document.Node) *asset.Asset {
 		if enabled.File != entry.File {
 			l.Findings.Inform("switched-off", entry.KeyAt(), "%s keeps this server off, because %s sets `enabled = false` and layers merge.", agent, l.Quote(enabled.File.Path)).See(enabled.KeyAt(), "Switched off here.")
 		}
-	} else if entry.Key == "" || strings.ContainsFunc(entry.Key, func(r rune) bool { return !kit.Identifier("_"+string(r)) && !strings.ContainsRune(":@/.-", r) }) {
+	} else if !validName(entry.Key) {
 		a.Set(asset.Invalid, "name-invalid", "Its name has a character that "+agent+" refuses.")
 		l.Findings.Error("name-invalid", entry.KeyAt(), "%s does not start this server.", agent).Because("A server's name can hold only ASCII letters, digits and `_:@/.-`.")
 	}
 	return a
+}
+
+func validName(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !kit.WordRune(r) && !strings.ContainsRune(":@/.-", r) })
 }
 
 func definition(entry *document.Node) *asset.Server {

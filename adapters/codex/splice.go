@@ -96,13 +96,6 @@ func addServer(file *document.File, name string, s *asset.Server) (document.Edit
 			lines = append(lines, key+" = "+value)
 		}
 	}
-	names := func(list []string) string {
-		quoted := make([]string, len(list))
-		for i, name := range list {
-			quoted[i] = document.Quote(name)
-		}
-		return "[" + strings.Join(quoted, ", ") + "]"
-	}
 	plain := func(p asset.Part) bool { return p.Variable != "" && !p.HasDefault }
 	var literal, named []asset.Variable
 	var passed []string
@@ -124,20 +117,20 @@ func addServer(file *document.File, name string, s *asset.Server) (document.Edit
 		set(len(s.Command) > 1, "args", sp.List(s.Command[1:]))
 		set(s.Dir.String() != "", "cwd", sp.Value(s.Dir))
 		set(literal != nil, "env", sp.Map(literal, " = "))
-		set(passed != nil, "env_vars", names(passed))
+		set(passed != nil, "env_vars", document.QuoteList(passed))
 	case s.Transport == asset.SSE || s.Transport == asset.HTTPOrSSE && strings.HasSuffix(s.URL.String(), "/sse"):
 		sp.Refuse("it does not speak SSE")
 	default:
 		set(true, "url", sp.Value(s.URL))
-		set(passed != nil, "bearer_token_env_var", strings.Trim(names(passed), "[]"))
+		set(passed != nil, "bearer_token_env_var", strings.Trim(document.QuoteList(passed), "[]"))
 		set(literal != nil, "http_headers", sp.Map(literal, " = "))
 		set(named != nil, "env_http_headers", sp.Map(named, " = "))
 	}
-	set(s.Allow != nil, "enabled_tools", names(s.Allow))
-	set(s.Deny != nil, "disabled_tools", names(s.Deny))
+	set(s.Allow != nil, "enabled_tools", document.QuoteList(s.Allow))
+	set(s.Deny != nil, "disabled_tools", document.QuoteList(s.Deny))
 	set(s.StartTimeout > 0, "startup_timeout_sec", strconv.FormatFloat(s.StartTimeout.Seconds(), 'f', -1, 64))
 	set(s.CallTimeout > 0, "tool_timeout_sec", strconv.FormatFloat(s.CallTimeout.Seconds(), 'f', -1, 64))
-	if strings.ContainsFunc(name, func(r rune) bool { return !kit.Identifier("_"+string(r)) && !strings.ContainsRune(":@/.-", r) }) {
+	if !validName(name) {
 		sp.Refuse("it refuses this name")
 	}
 	if !file.Blank() {

@@ -66,9 +66,17 @@ func servers(s *discovery.Scan, path string) {
 	}
 	for _, entry := range u.Root.Get(own.ServersKey).Members() {
 		if project := entry.Get("project").Str(); project == "" || s.Stat(s.Env.Expand(s.Env.Home, project)).Real == s.Env.Main {
-			s.Add(server(s, entry), map[bool]asset.Scope{true: asset.User, false: asset.Local}[project == ""]).Origin = asset.OriginOf(entry.Get(own.OriginKey))
+			s.Add(server(s, entry), scopeOf(project)).Origin = asset.OriginOf(entry.Get(own.OriginKey))
 		}
 	}
+}
+
+// scopeOf returns the scope of an entry that is for one project, or with "" for all.
+func scopeOf(project string) asset.Scope {
+	if project == "" {
+		return asset.User
+	}
+	return asset.Local
 }
 
 func server(s *discovery.Scan, entry *document.Node) *asset.Asset {

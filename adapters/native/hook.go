@@ -90,7 +90,7 @@ func importedHooks(s *discovery.Scan) {
 }
 
 func snapshot(s *discovery.Scan, h *own.Hooks, index *document.File) {
-	dir, scope := h.Dir(s.Env), map[bool]asset.Scope{true: asset.User, false: asset.Local}[h.Project == ""]
+	dir, scope := h.Dir(s.Env), scopeOf(h.Project)
 	looked, whole := verify(s, h, dir)
 	manifest := s.Peek(filepath.Join(dir, own.Manifest), discovery.JSON)
 	if !whole || manifest == nil || manifest.Root == nil {

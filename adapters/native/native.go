@@ -76,7 +76,11 @@ func load(s *discovery.Scan) {
 	for _, base := range []string{s.Env.Root, s.Env.Home} {
 		for _, found := range s.Find(filepath.Join(base, ".cursor", "skills"), discovery.Search{Depth: 1, Suffix: "SKILL.md"}) {
 			if u := s.Peek(found.Path, skillReader); u != nil && len(u.Assets) > 0 && !u.Rejected {
-				a := s.Add(u.Assets[0], map[bool]asset.Scope{true: asset.User, false: asset.Project}[base == s.Env.Home])
+				scope := asset.Project
+				if base == s.Env.Home {
+					scope = asset.User
+				}
+				a := s.Add(u.Assets[0], scope)
 				a.Origin = nil
 				a.Name, a.Def = cmp.Or(a.Name, filepath.Base(filepath.Dir(found.Path))), &asset.Skill{Body: *asset.BodyOf(a.Def), Root: asset.RootCursor}
 			}
@@ -139,7 +143,10 @@ func only(tools *document.Node) asset.Permit {
 func markdown(kind asset.Kind, t *field.Type, define func(*discovery.Unit) asset.Definition) *discovery.Reader {
 	effect := title + " drops this " + kind.Noun() + "."
 	dialect := document.Dialect{Tabs: true, Repair: func(indented bool, _, value string) bool { return !indented && strings.Contains(value, ": ") }}
-	limit := map[bool]int64{true: discovery.MaxInstruction, false: discovery.MaxDefinition}[kind == asset.KindInstruction]
+	limit := int64(discovery.MaxDefinition)
+	if kind == asset.KindInstruction {
+		limit = discovery.MaxInstruction
+	}
 	return &discovery.Reader{Limit: limit, Prose: true, Brief: true, Parse: func(u *discovery.Unit, _ *place.Env) {
 		m := document.ParseMarkdown(u.File, dialect)
 		u.Root, u.Body, u.Schema = m.Root, m.Body, t

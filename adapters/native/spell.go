@@ -12,9 +12,7 @@ import (
 
 // addServer spells a server in the sidecar's own file. Extra are members to add as they are.
 func addServer(f *document.File, name string, s *asset.Server) (document.Edit, error) {
-	sp := &kit.Speller{Expands: []string{"${"}, Reference: func(p asset.Part) string {
-		return map[bool]string{true: asset.Value{Parts: []asset.Part{p}}.String()}[p.File == ""]
-	}}
+	sp := kit.ShellSpeller()
 	if len(s.Command) > 0 {
 		sp.Set(true, "command", sp.Value(s.Command[0]))
 		sp.Set(len(s.Command) > 1, "args", sp.List(s.Command[1:]))

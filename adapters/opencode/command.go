@@ -26,14 +26,8 @@ var commandReader = &discovery.Reader{Limit: discovery.MaxDefinition, Prose: tru
 // checkPlaceholders reports the first text that OpenCode fills in otherwise than its author expects.
 func checkPlaceholders(u *discovery.Unit) {
 	f := u.File
-	for i := u.Body; ; i++ {
-		n := strings.IndexByte(f.Text[i:], '$')
-		if n < 0 {
-			return
-		}
-		i += n
-		rest := f.Text[i+1:]
-		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+	for i, number := range kit.Dollars(f.Text, u.Body) {
+		rest, digits := f.Text[i+1:], len(number)
 		at, after := f.At(i, i+1+digits), rest[digits:]
 		cents := len(after) > 1 && (after[0] == '.' || after[0] == ',') && '0' <= after[1] && after[1] <= '9'
 		var found *finding.Finding

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tdewolff/parse/v2/js"
 
+	"obf-sidecar/adapters/internal/kit"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/document"
@@ -23,7 +24,7 @@ var toolReader = &discovery.Reader{Limit: discovery.MaxConfig, Parse: func(u *di
 	if m == nil {
 		return
 	}
-	program := &asset.Program{Stem: stem(u.File.Path)}
+	program := &asset.Program{Stem: kit.Stem(u.File.Path)}
 	for _, e := range m.exports {
 		m.addTool(program.ToolName(e.name), e, m.findExport(e.name))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"obf-sidecar/adapters/internal/kit"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/place"
@@ -74,7 +75,7 @@ func (g *graph) finish(entry *discovery.Unit, assets []*asset.Asset, scope asset
 	if g.tool && g.withheld == nil && len(assets) > 0 && !g.OnPath("node") {
 		g.withheld = &asset.Reason{Code: "node-missing", Message: "It runs in Node. Install Node.js 20 or later, and put `node` on PATH."}
 	}
-	program := &asset.Program{Entry: entry.File.Real, Modules: g.modules, Stem: stem(entry.File.Path)}
+	program := &asset.Program{Entry: entry.File.Real, Modules: g.modules, Stem: kit.Stem(entry.File.Path)}
 	for _, a := range assets {
 		if a.Covered = covered; !g.sound {
 			a.Set(asset.Invalid, "invalid", "Its file cannot be imported.")
@@ -109,7 +110,7 @@ func (l *loader) tools(u *discovery.Unit, seen map[string]bool) []*asset.Asset {
 				if !all {
 					export = def.Export
 				}
-				taken.Name, taken.Def = (&asset.Program{Stem: stem(u.File.Path)}).ToolName(export), &asset.Code{Export: export, Source: def.Source}
+				taken.Name, taken.Def = (&asset.Program{Stem: kit.Stem(u.File.Path)}).ToolName(export), &asset.Code{Export: export, Source: def.Source}
 				taken.Description, taken.Context = theirs.Description, theirs.Context
 				tools = append(tools, &taken)
 			}
@@ -118,5 +119,3 @@ func (l *loader) tools(u *discovery.Unit, seen map[string]bool) []*asset.Asset {
 	delete(seen, u.File.Real)
 	return tools
 }
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

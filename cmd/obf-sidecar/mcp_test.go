@@ -210,11 +210,6 @@ func mockServer(manner string) {
 	case "crash":
 		fmt.Fprintln(os.Stderr, "cannot log in with", os.Getenv("TOKEN"))
 		os.Exit(3)
-	case "tidy":
-		defer func() {
-			time.Sleep(20 * time.Millisecond) // its work
-			_ = os.WriteFile(os.Getenv("HOME")+"/tidied", []byte("yes"), 0o600)
-		}()
 	case "parent":
 		if child := exec.Command("sh", "-c", "trap '' TERM; exec sleep 600"); child.Start() == nil {
 			note(child.Process.Pid)
@@ -240,6 +235,9 @@ func mockServer(manner string) {
 		if in.Decode(&m) != nil {
 			if manner == "parent" {
 				time.Sleep(time.Hour) // the end of its input does not end it
+			} else if manner == "tidy" {
+				time.Sleep(20 * time.Millisecond) // its work
+				_ = os.WriteFile(os.Getenv("HOME")+"/tidied", []byte("yes"), 0o600)
 			}
 			return
 		}

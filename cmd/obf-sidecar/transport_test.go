@@ -163,3 +163,13 @@ func TestAServerMayTidyUpAtTheEndOfItsInput(t *testing.T) {
 	w.ok("call", "db__echo")
 	w.has(w.read("home/tidied"), "yes")
 }
+
+// Both take 20 s, so they share a test.
+func TestASilentServerNeitherHoldsUpTheListNorLooksDead(t *testing.T) {
+	t.Parallel()
+	w := approved(t, "db", mock("plain"), "stuck", mock("hang"))
+	c := w.gateway()
+	c.begin("tools/call", object{"name": "db__wait", "_meta": object{"progressToken": "slow"}})
+	w.has(c.request("tools/list", object{}), "db__echo", "-stuck__")
+	w.until("a sign of life", func() bool { return strings.Contains(fmt.Sprint(c.heard("notifications/progress")), `"slow"`) })
+}

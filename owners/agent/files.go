@@ -123,7 +123,11 @@ func (h *Hands) list(_ context.Context, args arguments) (string, error) {
 	var names []string
 	for _, e := range entries {
 		if h.Permit(asset.Use{Own: asset.Reveal, Subject: filepath.Join(f.real, e.Name())}) != asset.Deny {
-			names = append(names, e.Name()+map[bool]string{true: "/"}[e.IsDir()])
+			name := e.Name()
+			if e.IsDir() {
+				name += "/"
+			}
+			names = append(names, name)
 		}
 	}
 	return listing(names), err

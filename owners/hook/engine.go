@@ -122,7 +122,11 @@ func (n *Engine) run(ctx context.Context, h Handler, input string) (v asset.Verd
 		v = h.Dialect.Reply(h.Event, r.Status, strings.TrimPrefix(r.Stdout, document.BOM), r.Stderr)
 	}
 	if v.Failure == "" {
-		node.Done(map[bool]string{true: "it blocks"}[v.Block != ""])
+		outcome := ""
+		if v.Block != "" {
+			outcome = "it blocks"
+		}
+		node.Done(outcome)
 	} else if node.End(errors.New(v.Failure)); h.Def.Setting("onFailure").Str() == "block" {
 		v.Block = cmp.Or(strings.TrimSpace(r.Stderr), "The hook has failed: "+v.Failure+".")
 	}

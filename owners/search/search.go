@@ -110,7 +110,10 @@ func (s *Search) Run(ctx context.Context) (*Answer, error) {
 	if err != nil {
 		return nil, fault.New(fault.NotFound, "There is no such `path` in the project.")
 	}
-	dir := map[bool]string{true: from, false: filepath.Dir(from)}[info.IsDir()]
+	dir := filepath.Dir(from)
+	if info.IsDir() {
+		dir = from
+	}
 	s.spots = map[[3]uint16][]spot{}
 	paths, wg := make(chan string, 1024), sync.WaitGroup{}
 	for range runtime.GOMAXPROCS(0) {

@@ -48,7 +48,10 @@ func bundle(p *asset.Program) (string, error) {
 		entry, list = entry+fmt.Sprintf("import * as z%d from %s;\n", i, document.Quote(path)), list+fmt.Sprintf("z%d.z, ", i)
 	}
 	resolve := func(args api.OnResolveArgs) (api.OnResolveResult, error) {
-		shim, to := map[bool]string{true: "plugin", false: "zod"}[strings.HasPrefix(args.Path, "@")], ""
+		to, shim := "", "zod"
+		if strings.HasPrefix(args.Path, "@") {
+			shim = "plugin"
+		}
 		switch m := p.Modules[args.Importer]; {
 		case m != nil:
 			to = m.Imports[args.Path]

@@ -98,7 +98,7 @@ func (a *app) plan(p *sidecar.ImportPlan, req imports.Request) {
 func (a *app) copies(l *sidecar.Copies) {
 	rows := [][]string{{"ID", "KIND", "NAME", "STATE", "WHERE"}}
 	for _, c := range l.Copies {
-		state := map[bool]string{true: "enabled", false: "disabled"}[c.Enabled]
+		state := c.Switch()
 		for i, is := range []bool{c.Edited, c.Updatable, c.Damaged} {
 			if is {
 				state += ", " + []string{"edited", "updatable", "damaged"}[i]

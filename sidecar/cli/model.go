@@ -18,7 +18,13 @@ func (a *app) models() *cobra.Command {
 		RunE: run(a, sidecar.Models, nil, func(l *sidecar.ModelListing) {
 			rows := [][]string{{"MODEL", "NAME", "AT", ""}}
 			for _, m := range l.Models {
-				roles := map[bool]string{true: "primary "}[m.ID == l.Primary] + map[bool]string{true: "fast"}[m.ID == l.Fast]
+				roles := ""
+				if m.ID == l.Primary {
+					roles = "primary "
+				}
+				if m.ID == l.Fast {
+					roles += "fast"
+				}
 				rows = append(rows, []string{m.ID, m.Name, m.Origin, roles})
 			}
 			if len(l.Models) == 0 {

@@ -109,7 +109,10 @@ func (s *Session) builtin(ctx context.Context, c Call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kind, name := kinds[c.Name], args[map[bool]string{true: "agent", false: "name"}[c.Name == asset.ToolTask]]
+	kind, name := kinds[c.Name], args["name"]
+	if kind == asset.KindAgent {
+		name = args["agent"]
+	}
 	switch {
 	case kind == asset.KindInstruction && args["path"] == "":
 		return cmp.Or(strings.TrimSpace(s.Prompted()+"\n\n"+s.instructions(snap, "", true)), "No further instructions apply."), nil

@@ -57,7 +57,10 @@ type guard struct {
 func (g *guard) check(snap *snapshot.Snapshot) {
 	for i, it := range g.items {
 		if !snap.Now.Before(g.began.Now) && !snap.Stands(it, g.versions[i]) {
-			by := map[bool]string{true: "Safe mode", false: "A decision of the user"}[snap.SafeMode]
+			by := "A decision of the user"
+			if snap.SafeMode {
+				by = "Safe mode"
+			}
 			g.cancel(fault.New(fault.Refused, "%s has stopped the %s %s.", by, it.Kind.Noun(), redact.Quote(it.Name)))
 		}
 	}

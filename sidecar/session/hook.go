@@ -74,8 +74,12 @@ func (s *Session) hooked(ctx context.Context, snap *snapshot.Snapshot, t *target
 	if err == nil && before.Block != "" {
 		err = blocked("call", before)
 	}
+	access := t.access
+	if before.Ask {
+		access = max(access, asset.Ask)
+	}
 	if c.Arguments = e.Arguments; err == nil {
-		err = s.clear(ctx, max(t.access, map[bool]asset.Access{true: asset.Ask}[before.Ask]), c)
+		err = s.clear(ctx, access, c)
 	}
 	if err == nil {
 		err = s.role.look(ctx)

@@ -187,9 +187,11 @@ func (s *Session) task(ctx context.Context, snap *snapshot.Snapshot, j job, p Pe
 		result, err := child.Call(ctx, Call{Name: name, Arguments: arguments, Person: p})
 		text, failed := mcp.TextOf(result)
 		if err != nil {
-			text, failed = err.Error(), true
+			return "Error: " + err.Error()
+		} else if failed {
+			return "Error: " + text
 		}
-		return map[bool]string{true: "Error: "}[failed] + text
+		return text
 	}
 	if t.Finish = child.finisher(ctx, j); !j.leads {
 		v, err := child.fire(ctx, &asset.Event{Name: asset.SubagentStart, Agent: child.role.name}, "")

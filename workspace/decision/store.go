@@ -75,19 +75,14 @@ func (s *Store) read(known *loaded) (*loaded, error) {
 	if known != nil && known.text == text && known.key == key && (text == "") == os.IsNotExist(err) {
 		return known, nil
 	}
-	state := &State{}
-	if os.IsNotExist(err) {
-		state.Format, err = Format, nil
-	} else if err != nil {
+	state := &State{Format: Format}
+	switch {
+	case os.IsNotExist(err):
+		err = nil
+	case err != nil:
 		err = fmt.Errorf("it cannot be read: %s", document.Cause(err))
-	} else if err = json.Unmarshal([]byte(text), state); state.Format > Format {
-		err = fmt.Errorf("it has format %d, from a newer obf-sidecar", state.Format)
-	} else if err != nil || state.Format != Format || !state.whole() {
-		err = errors.New("it is damaged")
-	} else if keyErr == nil && len(key) != keyLength {
-		err = errors.New("its key is damaged")
-	} else if state.Key != "" && state.Key != mark(key) {
-		err = fmt.Errorf("the key that it was written with, %s, is lost", s.env.Display(s.keyPath()))
+	default:
+		state, err = s.decode(text, key, keyErr == nil)
 	}
 	if err != nil {
 		e := fault.New(fault.StoreUnavailable, "Nothing counts as approved, because the decision store %s is not usable: %v. `obf-sidecar reset-store` sets it aside and starts anew.", s.env.Display(s.Path()), err)
@@ -95,6 +90,22 @@ func (s *Store) read(known *loaded) (*loaded, error) {
 		return nil, e
 	}
 	return &loaded{text, key, state}, nil
+}
+
+// decode's error is a clause for a sentence.
+func (s *Store) decode(text, key string, hasKey bool) (*State, error) {
+	state := &State{}
+	switch err := json.Unmarshal([]byte(text), state); {
+	case state.Format > Format:
+		return nil, fmt.Errorf("it has format %d, from a newer obf-sidecar", state.Format)
+	case err != nil || state.Format != Format || !state.whole():
+		return nil, errors.New("it is damaged")
+	case hasKey && len(key) != keyLength:
+		return nil, errors.New("its key is damaged")
+	case state.Key != "" && state.Key != mark(key):
+		return nil, fmt.Errorf("the key that it was written with, %s, is lost", s.env.Display(s.keyPath()))
+	}
+	return state, nil
 }
 
 // mark names a key, and gives nothing of it away.

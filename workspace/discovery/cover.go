@@ -180,7 +180,7 @@ func (s *Scan) cover(a *asset.Asset, launches []asset.Launch) {
 	c := &coverage{Scan: s, asset: a, sums: map[string]asset.Sum{}, seen: map[string]bool{}}
 	for _, l := range launches {
 		dir := place.Join(s.Env.Cwd, l.Dir)
-		c.vars = s.ShellVars(dir, l.Env)
+		c.vars = ShellVars(s.Env, dir, l.Env)
 		if l.Shell != "" {
 			c.line(dir, l.Shell)
 		} else if len(l.Words) > 0 {
@@ -204,8 +204,8 @@ func (s *Scan) cover(a *asset.Asset, launches []asset.Launch) {
 }
 
 // ShellVars returns what is known of the variables of a shell started in dir.
-func (s *Scan) ShellVars(dir string, declared map[string]string) map[string]string {
-	vars := map[string]string{"HOME": s.Env.Home, "PWD": dir, shell.TopLevel: s.Env.Root}
+func ShellVars(env *place.Env, dir string, declared map[string]string) map[string]string {
+	vars := map[string]string{"HOME": env.Home, "PWD": dir, shell.TopLevel: env.Root}
 	maps.Copy(vars, declared)
 	return vars
 }

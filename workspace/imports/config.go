@@ -39,7 +39,11 @@ func (r *run) planConfig(p *Plan) error {
 		files := r.content(c, set, path)
 		origin.Sum = contentSum(path, files)
 		r.digest.Strings(origin.Sum)
-		c.Value = document.ByteCount(int64(len(files[path]))) + ", for " + map[bool]string{true: "this project", false: "all your projects"}[ofProject]
+		reach := "all your projects"
+		if ofProject {
+			reach = "this project"
+		}
+		c.Value = document.ByteCount(int64(len(files[path]))) + ", for " + reach
 		c.apply = func() error {
 			if r.file(path).exists {
 				return fault.New(fault.Conflict, "Two of the selected fields are both %s. Select one of them.", redact.Quote(c.Field))
@@ -100,7 +104,11 @@ func (r *run) content(c *Candidate, set []*snapshot.Item, path string) map[strin
 	it, files := set[0], map[string]string{}
 	refuse := func(code, message string) {
 		if c.Open() {
-			c.set(map[bool]Disposition{true: NeedsSetup, false: Unsupported}[code == "holds-secret"], code, message)
+			disposition := Unsupported
+			if code == "holds-secret" {
+				disposition = NeedsSetup
+			}
+			c.set(disposition, code, message)
 		}
 	}
 	var body string
@@ -186,7 +194,11 @@ func skillFiles(from, to string, into map[string]string) bool {
 func contentSum(main string, files map[string]string) string {
 	var d asset.Digest
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		d.Strings(map[bool]string{true: strings.TrimPrefix(path, filepath.Dir(main))}[path != main], document.Normalize(files[path]))
+		name := ""
+		if path != main {
+			name = strings.TrimPrefix(path, filepath.Dir(main))
+		}
+		d.Strings(name, document.Normalize(files[path]))
 	}
 	return short(&d)
 }

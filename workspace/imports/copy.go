@@ -33,6 +33,14 @@ type Copy struct {
 	enable func(on bool) error // nil if it has no switch
 }
 
+// Switch says in a word whether it is on.
+func (c *Copy) Switch() string {
+	if c.Enabled {
+		return "enabled"
+	}
+	return "disabled"
+}
+
 // newCopy returns one with what the snapshot knows of it.
 func (r *run) newCopy(kind Kind, origin *asset.Origin, name, path string) *Copy {
 	c := &Copy{Kind: kind, ID: origin.Candidate, Name: redact.Shorten(name, 256), Path: r.env.Display(path), Enabled: true, origin: origin}
@@ -97,7 +105,7 @@ func each(ctx context.Context, source Source, kinds []Kind, names []string, do f
 		copies, err := r.copies(kinds...)
 		if err != nil {
 			return err
-		} else if names == nil {
+		} else if len(names) == 0 {
 			touched = copies
 		}
 		for _, name := range names {
@@ -149,7 +157,8 @@ func Enable(ctx context.Context, source Source, names []string, on bool) ([]*Cop
 		return nil, fault.New(fault.InvalidRequest, "Name what is to be switched.")
 	}
 	return each(ctx, source, []Kind{Servers, Hooks}, names, func(c *Copy) error {
-		c.Enabled, c.Outcome = on, map[bool]string{true: "enabled", false: "disabled"}[on]
+		c.Enabled = on
+		c.Outcome = c.Switch()
 		return c.enable(on)
 	})
 }

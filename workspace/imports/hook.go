@@ -158,7 +158,11 @@ func publish(dir string, files map[string]script) error {
 	staging := dir + "." + rand.Text()[:8]
 	for name, f := range files {
 		path := filepath.Join(staging, name)
-		err := errors.Join(private.Write(path, f.text), os.Chmod(path, map[bool]os.FileMode{true: 0o500, false: 0o400}[f.executable]))
+		mode := os.FileMode(0o400)
+		if f.executable {
+			mode = 0o500
+		}
+		err := errors.Join(private.Write(path, f.text), os.Chmod(path, mode))
 		if written, _, _ := document.Read(path, maxFile); err == nil && written != f.text {
 			err = errors.New("a file of the snapshot does not read back as it was written")
 		}

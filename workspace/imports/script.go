@@ -72,7 +72,7 @@ func (s *scripts) entry(it *snapshot.Item, def *asset.Hook, h *Handler) string {
 			}
 		}
 		if moved[w.path] && !slices.ContainsFunc(edits, func(e document.Edit) bool { return e.At.Start < w.End && w.Start < e.At.End }) {
-			edits = append(edits, document.Edit{At: document.Location{Span: w.Span}, New: `"$` + asset.HookFiles + `"/` + quote(s.env.Relative(w.path))})
+			edits = append(edits, document.Edit{At: document.Location{Span: w.Span}, New: `"$` + asset.HookFiles + `"/` + shell.Quote(s.env.Relative(w.path))})
 		}
 	}
 	handler := []string{`"command": ` + document.Quote(document.Apply(command, edits))}
@@ -94,15 +94,13 @@ func (s *scripts) entry(it *snapshot.Item, def *asset.Hook, h *Handler) string {
 		document.Quote(it.Name), document.Quote(def.Matcher), strings.Join(handler, ", "), strings.Join(sums, ", "), document.QuoteList(loads))
 }
 
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-
 // line spells for a shell a command that needs none. The folder stays a variable, as it differs between worktrees.
 func (s *scripts) line(l asset.Launch) string {
 	var words []string
 	for _, word := range l.Words {
-		word = quote(word)
+		word = shell.Quote(word)
 		for name, value := range l.Env {
-			word = strings.ReplaceAll(word, strings.Trim(quote(value), "'"), `'"$`+name+`"'`)
+			word = strings.ReplaceAll(word, strings.Trim(shell.Quote(value), "'"), `'"$`+name+`"'`)
 		}
 		words = append(words, word)
 	}
@@ -117,9 +115,7 @@ type word struct {
 
 // words finds them, and notes in h the programs and scripts that lie elsewhere.
 func (s *scripts) words(command string, def *asset.Hook, h *Handler) []word {
-	vars := map[string]string{"HOME": s.env.Home, "PWD": s.env.Cwd, shell.TopLevel: s.env.Root}
-	maps.Copy(vars, def.Launch.Env)
-	parsed, err := shell.Parse(command, vars)
+	parsed, err := shell.Parse(command, discovery.ShellVars(s.env, s.env.Cwd, def.Launch.Env))
 	if err != nil || def.Setting("shell").Str() == "powershell" {
 		return nil // what it runs is pinned
 	}

@@ -99,7 +99,11 @@ func Commands(line string) ([]string, error) {
 	for _, call := range script.Calls {
 		var words []string
 		for _, w := range call.Words {
-			words = append(words, map[bool]string{true: w.Source, false: w.Text}[w.Dynamic])
+			text := w.Text
+			if w.Dynamic {
+				text = w.Source
+			}
+			words = append(words, text)
 		}
 		commands = append(commands, cmp.Or(strings.Join(words, " "), " "))
 	}
@@ -189,12 +193,15 @@ func unescape(s string, quoted bool) string {
 	return out.String()
 }
 
+// Quote spells a word so that a shell takes it as it is.
+func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
 // Join spells words as a command line that splits into the same words.
 func Join(words []string) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {
 		if quoted[i] = w; w == "" || strings.ContainsAny(w, " \t\r\n'\"\\$`&|;<>()*?#") {
-			quoted[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
+			quoted[i] = Quote(w)
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -95,7 +95,10 @@ func Asking(askers []*Item, request string) string {
 			counts = append(counts, fmt.Sprintf("%d %ss", n, kind.Noun()))
 		}
 	}
-	verb := map[bool]string{true: " asks for ", false: " ask for "}[len(askers) <= 1]
+	verb := " ask for "
+	if len(askers) <= 1 {
+		verb = " asks for "
+	}
 	return cmp.Or(strings.Join(counts, " and "), "Nothing") + verb + redact.Quote(request)
 }
 

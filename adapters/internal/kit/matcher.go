@@ -45,7 +45,7 @@ func (m *Matchers) Valid(matcher string) bool {
 }
 
 func (m *Matchers) exact(matcher string) bool {
-	return !strings.ContainsFunc(matcher, func(r rune) bool { return !Identifier("_"+string(r)) && !strings.ContainsRune(m.Separators, r) })
+	return !strings.ContainsFunc(matcher, func(r rune) bool { return !WordRune(r) && !strings.ContainsRune(m.Separators, r) })
 }
 
 // Check reports a matcher that does not select what its author means.

@@ -111,8 +111,7 @@ func StraySkill(s *discovery.Scan, root, file string, scope asset.Scope) {
 // Documentation reports whether a file among definitions is named like a note
 // for people: README.md, CHANGELOG.md, _template.md.
 func Documentation(file string) bool {
-	name := filepath.Base(file)
-	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	stem := Stem(file)
 	return stem != "SKILL" && stem == strings.ToUpper(stem) && stem != strings.ToLower(stem) || strings.EqualFold(stem, "readme") || strings.HasPrefix(stem, "_")
 }
 
@@ -131,3 +130,6 @@ func Dotfiles(s *discovery.Scan) bool {
 		return s.Stat(filepath.Join(s.Env.Root, name)).Exists()
 	})
 }
+
+// Stem returns the name of a file without its ending.
+func Stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }

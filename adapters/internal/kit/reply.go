@@ -41,7 +41,10 @@ func LenientReply(event string, status int, stdout, stderr string) (v asset.Verd
 	case status != 0:
 		return asset.Verdict{Failure: fmt.Sprint("it ended with status ", status)}
 	case !strings.HasPrefix(stdout, "{") || !jsontext.Value(stdout).IsValid(jsontext.AllowDuplicateNames(true)):
-		return asset.Verdict{Context: map[bool]string{true: stdout}[Speaks(event)]}
+		if Speaks(event) {
+			v.Context = stdout
+		}
+		return v
 	case json.Unmarshal([]byte(stdout), &r, jsontext.AllowDuplicateNames(true)) != nil:
 		return asset.Verdict{Failure: "a field of its reply has the wrong type"}
 	}

@@ -136,7 +136,7 @@ func (h HookCommand) Check(s *discovery.Scan) {
 	parsed := &shell.Script{Calls: []shell.Call{shell.Direct(h.Launch.Words)}}
 	if h.Launch.Shell != "" {
 		var err error
-		if parsed, err = shell.Parse(h.Launch.Shell, s.ShellVars(s.Env.Cwd, h.Launch.Env)); errors.Is(err, shell.ErrTooLong) {
+		if parsed, err = shell.Parse(h.Launch.Shell, discovery.ShellVars(s.Env, s.Env.Cwd, h.Launch.Env)); errors.Is(err, shell.ErrTooLong) {
 			s.Findings.Warn("limit-exceeded", h.Node.KeyAt(), "obf-sidecar does not check this hook: %v.", err)
 		}
 		if err != nil {

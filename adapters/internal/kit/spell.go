@@ -23,6 +23,16 @@ type Speller struct {
 	members []string
 }
 
+// ShellSpeller returns one for an agent that expands ${NAME} and ${NAME:-default}, and reads no file.
+func ShellSpeller() *Speller {
+	return &Speller{Expands: []string{"${"}, Reference: func(p asset.Part) string {
+		if p.File != "" {
+			return ""
+		}
+		return asset.Value{Parts: []asset.Part{p}}.String()
+	}}
+}
+
 // Refuse records a reason.
 func (sp *Speller) Refuse(format string, args ...any) {
 	if sp.Err == nil {
@@ -122,5 +132,9 @@ func AddMembers(f *document.File, key string, members ...[2]string) (document.Ed
 	if t.Root != nil {
 		return document.InsertJSON(t.Root, text), nil
 	}
-	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: strings.ReplaceAll(map[bool]string{true: "\n"}[!f.Blank() && !strings.HasSuffix(f.Text, "\n")]+block(text)+"\n", "\n", f.Newline())}, nil
+	lead := ""
+	if !f.Blank() && !strings.HasSuffix(f.Text, "\n") {
+		lead = "\n"
+	}
+	return document.Edit{At: f.At(len(f.Text), len(f.Text)), New: strings.ReplaceAll(lead+block(text)+"\n", "\n", f.Newline())}, nil
 }

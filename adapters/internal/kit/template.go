@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"iter"
 	"regexp"
 	"strconv"
 	"strings"
@@ -34,6 +35,22 @@ func directives(text string) []asset.Directive {
 		if line := strings.TrimSpace(document.Normalize(command)); line != "" {
 			i += len(command) + 1
 			found = append(found, asset.Directive{Span: document.Span{Start: start, End: i}, Command: line})
+		}
+	}
+}
+
+// Dollars yields the offset of each dollar sign from offset on, with the digits that follow it.
+func Dollars(text string, offset int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i := offset; ; i++ {
+			n := strings.IndexByte(text[i:], '$')
+			if n < 0 {
+				return
+			}
+			i += n
+			if rest := text[i+1:]; !yield(i, rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]) {
+				return
+			}
 		}
 	}
 }
@@ -87,7 +104,7 @@ func Words(arguments string) []string {
 
 // LeadingWord returns the letters, digits and underscores that text starts with.
 func LeadingWord(text string) string {
-	if i := strings.IndexFunc(text, func(r rune) bool { return !Identifier("_" + string(r)) }); i >= 0 {
+	if i := strings.IndexFunc(text, func(r rune) bool { return !WordRune(r) }); i >= 0 {
 		return text[:i]
 	}
 	return text

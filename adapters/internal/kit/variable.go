@@ -92,16 +92,18 @@ func foreignReference(text string) (reference, name string) {
 
 // Identifier reports whether name can be an environment variable's.
 func Identifier(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') &&
-		!strings.ContainsFunc(name, func(r rune) bool {
-			return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-		})
+	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !WordRune(r) })
+}
+
+// WordRune reports whether r is an ASCII letter, a digit or an underscore.
+func WordRune(r rune) bool {
+	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
 
 // VariableName turns a name into that of an environment variable.
 func VariableName(name string) string {
 	name = strings.Map(func(r rune) rune {
-		if Identifier("_" + string(r)) {
+		if WordRune(r) {
 			return r
 		}
 		return '_'
