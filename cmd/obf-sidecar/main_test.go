@@ -38,11 +38,11 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	binary = filepath.Join(dir, "obf-sidecar")
-	args := []string{"build", "-buildvcs=false", "-o", binary}
-	if race {
-		args = append(args, "-race")
+	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", binary, ".")
+	if !race {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as in the packages
 	}
-	if out, err := exec.Command("go", append(args, ".")...).CombinedOutput(); err != nil {
+	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}
 	code := m.Run()

@@ -233,9 +233,10 @@ func mockServer(manner string) {
 			}
 		}
 		if in.Decode(&m) != nil {
-			if manner == "parent" {
+			switch manner {
+			case "parent":
 				time.Sleep(time.Hour) // the end of its input does not end it
-			} else if manner == "tidy" {
+			case "tidy":
 				time.Sleep(20 * time.Millisecond) // its work
 				_ = os.WriteFile(os.Getenv("HOME")+"/tidied", []byte("yes"), 0o600)
 			}

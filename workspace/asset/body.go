@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"strings"
+	"unsafe"
 
 	"obf-sidecar/workspace/document"
 )
@@ -23,7 +24,8 @@ type Body struct {
 // InlineBody returns a body that is a value in a configuration file.
 func InlineBody(text string) Body {
 	text = tidy(text)
-	return Body{Sum: sha256.Sum256([]byte(text)), Size: len(text), text: text}
+	sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(text), len(text))) // a copy would be a tenth of all that a scan allocates
+	return Body{Sum: sum, Size: len(text), text: text}
 }
 
 // FileBody returns the body that runs from offset to the end of f.
