@@ -59,9 +59,7 @@ func (f *Fold) Add(events ...Event) []Node {
 	return shown(touched)
 }
 
-// Nodes returns every node whose start is known, oldest first. The others wait for it.
-func (f *Fold) Nodes() []Node { return shown(f.nodes) }
-
+// shown returns the nodes whose start is known, oldest first. The others wait for it.
 func shown(nodes map[string]*Node) []Node {
 	list := []Node{}
 	for _, n := range nodes {

@@ -49,9 +49,9 @@ func TestReplacePrependAndAppendAgree(t *testing.T) {
 				told[n.Key] = n
 			}
 		}
-		want := whole.Nodes()
-		if len(want) != started || !reflect.DeepEqual(paged.Nodes(), want) || !reflect.DeepEqual(live.Nodes(), want) || slices.ContainsFunc(want, func(n Node) bool { return !reflect.DeepEqual(told[n.Key], n) }) {
-			t.Fatalf("seed %d, %d nodes:\nreplace %v\nprepend %v\nappend  %v", seed, started, want, paged.Nodes(), live.Nodes())
+		want := shown(whole.nodes)
+		if len(want) != started || !reflect.DeepEqual(shown(paged.nodes), want) || !reflect.DeepEqual(shown(live.nodes), want) || slices.ContainsFunc(want, func(n Node) bool { return !reflect.DeepEqual(told[n.Key], n) }) {
+			t.Fatalf("seed %d, %d nodes:\nreplace %v\nprepend %v\nappend  %v", seed, started, want, shown(paged.nodes), shown(live.nodes))
 		}
 	}
 }
