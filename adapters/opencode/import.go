@@ -23,7 +23,7 @@ var scriptExtensions = []string{".ts", ".js", ".tsx", ".jsx", ".mts", ".mjs", ".
 // These need no install: Node's own modules, and what Bun has or OpenCode installs itself.
 const (
 	nodeModules = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs http http2 https" +
-		" inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty url util v8 vm worker_threads zlib "
+		" inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib "
 	provided = nodeModules + "bun undici ws @opencode-ai/plugin @opencode-ai/sdk effect zod "
 )
 
@@ -74,28 +74,9 @@ func (g *graph) follow(u *discovery.Unit) {
 // maxModules bounds the files of one program, packages included.
 const maxModules = 16384
 
-// resolveFile returns the file that Bun imports for a path, or "".
-func (l *loader) resolveFile(path string) string {
-	if path == "" || l.Stat(path).IsFile() {
-		return path
-	}
-	stem := path
-	if slices.Contains(scriptExtensions, filepath.Ext(path)) {
-		stem = strings.TrimSuffix(path, filepath.Ext(path)) // TypeScript names a.ts as a.js
-	}
-	for _, base := range []string{stem, filepath.Join(path, "index")} {
-		for _, ext := range append(slices.Clip(scriptExtensions), ".json") {
-			if l.Stat(base + ext).IsFile() {
-				return base + ext
-			}
-		}
-	}
-	return ""
-}
-
 // installed reports whether a package is there, or will be once the project is set up.
 func (g *graph) installed(dir, specifier string) bool {
-	name := discovery.PackageName(specifier)
+	name := asset.PackageName(specifier)
 	// The others are aliases, which a tsconfig.json or package.json may define.
 	if strings.Contains(name, ":") || strings.Contains(provided, " "+name+" ") || strings.IndexAny(name, "#~$") == 0 || strings.HasPrefix(name, "@/") {
 		return true
@@ -110,5 +91,5 @@ func (g *graph) installed(dir, specifier string) bool {
 			}
 		}
 	}
-	return false
+	return g.resolveAlias(dir, specifier) != ""
 }

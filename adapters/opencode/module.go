@@ -34,7 +34,7 @@ type export struct {
 // imports that are left once types are stripped become the unit's references.
 func parseModule(u *discovery.Unit, effect string) *module {
 	f := u.File
-	tree, fault := script.Parse(f)
+	tree, imports, fault := script.Parse(f)
 	m := &module{unit: u, names: map[string]js.IExpr{}, imported: map[string]asset.Code{}}
 	switch {
 	case fault != nil && fault.TooDeep:
@@ -51,11 +51,13 @@ func parseModule(u *discovery.Unit, effect string) *module {
 		m.statement(statement)
 	}
 	if len(m.exports)+len(m.reexports) > maxExports {
-		u.Refs = nil
 		u.Findings.Warn("limit-exceeded", f.Top(), "obf-sidecar reads nothing from it.").Because("This file has more than the limit of %d exports.", maxExports)
 		return nil
 	}
-	js.Walk(m, tree)
+	for _, i := range imports[:min(len(imports), discovery.MaxRefs+1)] {
+		at := m.find(i.Specifier, `"`+i.Specifier+`"`, "'"+i.Specifier+"'")
+		u.Refs = append(u.Refs, discovery.Ref{At: at, Target: i.Specifier, Loose: i.Call})
+	}
 	// Code that asks whether it runs in Bun has another way too.
 	if slices.ContainsFunc(tree.Undeclared, func(v *js.Var) bool { return v.String() == "Bun" }) && !strings.Contains(f.Text, "typeof Bun") {
 		u.Refs = append(u.Refs, discovery.Ref{At: m.find("Bun", "Bun."), Target: "bun"})
@@ -71,32 +73,14 @@ func parseModule(u *discovery.Unit, effect string) *module {
 	return m
 }
 
-// Enter notes what is imported only when the code gets there. It implements js.IVisitor.
-func (m *module) Enter(n js.INode) js.IVisitor {
-	if call, ok := n.(*js.CallExpr); ok && len(call.Args.List) > 0 {
-		name, _ := call.X.(*js.Var)
-		keyword, _ := call.X.(*js.LiteralExpr)
-		if text, ok := call.Args.List[0].Value.(*js.LiteralExpr); ok && text.TokenType == js.StringToken && len(text.Data) > 2 &&
-			(name != nil && name.String() == "require" || keyword != nil && keyword.TokenType == js.ImportToken) {
-			m.refer(text.Data)
-			m.unit.Refs[len(m.unit.Refs)-1].Loose = true
-		}
-	}
-	return m
-}
-
-// Exit implements js.IVisitor.
-func (*module) Exit(js.INode) {}
-
 func (m *module) statement(statement js.INode) {
 	switch s := statement.(type) {
 	case *js.ImportStmt:
-		m.refer(s.Module)
 		for _, alias := range append(s.List, js.Alias{Name: []byte("default"), Binding: s.Default}) {
 			m.imported[string(alias.Binding)] = origin(s.Module, alias)
 		}
 	case *js.ExportStmt:
-		if m.refer(s.Module); s.Module != nil {
+		if s.Module != nil {
 			for _, alias := range s.List {
 				if def := origin(s.Module, alias); def.From != "" && string(alias.Name) != "*" {
 					def.Export = string(alias.Binding)
@@ -156,13 +140,6 @@ func declare(into map[string]js.IExpr, statement js.INode) []string {
 		}
 	}
 	return names
-}
-
-func (m *module) refer(quoted []byte) {
-	if len(quoted) > 2 && len(m.unit.Refs) <= discovery.MaxRefs {
-		target := string(quoted[1 : len(quoted)-1])
-		m.unit.Refs = append(m.unit.Refs, discovery.Ref{At: m.find(target, `"`+target+`"`, "'"+target+"'"), Target: target})
-	}
 }
 
 // find returns where word stands in the first of the spellings that the source

@@ -50,6 +50,7 @@ type loader struct {
 	servers                 kit.Layered
 	markdown                map[*document.Node]*asset.Asset // the file behind a prompt
 	strayCode               []kit.Stray
+	packages                packages
 	budget                  int // how many more re-exports of one file are followed
 }
 
@@ -63,6 +64,7 @@ var configNames = []string{"opencode.json", "opencode.jsonc"}
 
 func load(s *discovery.Scan) {
 	l := &loader{
+		packages: packages{files: map[string]linked{}},
 		Scan:     s,
 		global:   filepath.Join(s.Env.Dir("XDG_CONFIG_HOME", ".config"), "opencode"),
 		walk:     place.Chain("", s.Env.Cwd),

@@ -4,51 +4,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"obf-sidecar/adapters/internal/kit"
 	"obf-sidecar/workspace/asset"
 	"obf-sidecar/workspace/discovery"
 	"obf-sidecar/workspace/place"
-	"obf-sidecar/workspace/redact"
 )
-
-// include adds an installed package, or what an alias names, to a tool's program.
-func (g *graph) include(from *asset.Module, dir string, ref discovery.Ref) {
-	switch name := discovery.PackageName(ref.Target); {
-	case name == "bun" || strings.HasPrefix(name, "bun:"):
-		g.unsupported = append(g.unsupported, asset.Feature{Name: "Bun's API", At: ref.At})
-		return
-	case strings.HasPrefix(name, "node:") || strings.Contains(nodeModules, " "+name+" "):
-		return
-	case asset.Shimmed(ref.Target) && !g.hasCurrent(dir, name):
-		return
-	}
-	found := g.Import(dir, ref.Target)
-	switch {
-	case found.Err != nil:
-		g.withheld = &asset.Reason{Code: "package-unusable", Message: redact.Quote(ref.Target) + " cannot be bundled: " + redact.Quote(strings.ReplaceAll(found.Err.Error(), g.Env.Home, "~")) + "."}
-	case found.Entry != "":
-		from.Imports[ref.Target] = found.Entry
-		for path, m := range found.Modules {
-			if g.modules[path] == nil {
-				g.modules[path] = m
-			}
-		}
-	case !ref.Loose:
-		g.withheld = &asset.Reason{Code: "package-missing", Message: "The package " + redact.Quote(ref.Target) + " is not installed in a `node_modules` above it. Install it there."}
-	}
-}
-
-// hasCurrent reports whether a package is installed, and is no Zod from before the one that OpenCode would install beside the tool.
-func (g *graph) hasCurrent(dir, name string) bool {
-	for _, d := range slices.Backward(place.Chain("", dir)) {
-		if u := g.Peek(filepath.Join(d, "node_modules", name, "package.json"), discovery.JSON); u != nil {
-			return name != "zod" || !strings.HasPrefix(u.Root.Get("version").Str(), "3.")
-		}
-	}
-	return false
-}
 
 // finish gives the exports of one file what they share: the program, and what stands in its way.
 func (g *graph) finish(entry *discovery.Unit, assets []*asset.Asset, scope asset.Scope) {

@@ -116,15 +116,77 @@ tools.variables = ["WANTED"]
 	}
 }
 
+// Each import gives the name of the file that Node or Bun would take.
+func TestImportsResolveAsTheyWould(t *testing.T) {
+	need(t, "node")
+	t.Parallel()
+	w := newWorld(t, `-- ws/.opencode/tools/t.ts --
+import a from "dual"
+import b from "dual/parts/b"
+import c from "dual/parts/deep/c"
+import d from "@scope/old"
+import e from "#own"
+import f from "@lib/f"
+import g from "lib/g"
+export default { description: "d", args: {}, execute: async () => [a, b, c, d, e, f, g].join(" ") }
+-- ws/package.json --
+{"imports": {"#own": {"browser": "./no.js", "default": "./src/lib/own.js"}}}
+-- ws/tsconfig.json --
+{"extends": "./config/base", /* as tsc writes it */ "compilerOptions": {"baseUrl": "src",}}
+-- ws/config/base.json --
+{"compilerOptions": {"baseUrl": "no", "paths": {"@lib/*": ["gone/*", "lib/*"]}}}
+-- ws/src/lib/own.js --
+export default "own"
+-- ws/src/lib/f.ts --
+import type { T } from "types-only"
+export default "alias" as T
+-- ws/src/lib/g/index.ts --
+export default "base"
+-- ws/node_modules/dual/package.json --
+{"main": "no.js", "exports": {".": {"types": "./no.d.ts", "node": {"require": "./a.cjs", "import": "./a.mjs"}}, "./parts/*": "./*.mjs", "./parts/deep/*": ["./deep-*.mjs"]}}
+-- ws/node_modules/dual/a.mjs --
+export default "import"
+-- ws/node_modules/dual/a.cjs --
+module.exports = "require"
+-- ws/node_modules/dual/b.mjs --
+export default "pattern"
+-- ws/node_modules/dual/deep-c.mjs --
+export default "longest"
+-- ws/node_modules/@scope/old/package.json --
+{"main": "lib"}
+-- ws/node_modules/@scope/old/lib/index.js --
+let optional = "without"
+try { optional = require("gone") } catch {}
+module.exports = [require("dual"), require("./built"), require("./built/"), require("near"), optional, typeof require("fs/promises").open].join(" ")
+-- ws/node_modules/@scope/old/lib/built.js --
+module.exports = "built"
+-- ws/node_modules/@scope/old/lib/built.ts --
+export default "no"
+-- ws/node_modules/@scope/old/lib/built/index.json --
+"folder"
+-- ws/node_modules/@scope/old/node_modules/near/index.js --
+module.exports = "near"
+-- ws/node_modules/near/index.js --
+module.exports = "no"
+`)
+	w.ok("check")
+	w.approveTools()
+	w.has(w.ok("call", "t"), "import pattern longest require built folder near without function own alias base")
+}
+
 func TestWhatKeepsAToolFromRunning(t *testing.T) {
 	const rest = "\nexport default { description: 'd', args: {}, execute: async () => String(x) }\n"
 	for name, c := range map[string]struct{ files, want string }{
-		"Bun's global":        {"-- ws/.opencode/tools/t.ts --\nconst x = Bun.file('a')" + rest, "limited"},
-		"Bun in an import":    {"-- ws/.opencode/tools/t.ts --\nimport x from '../x'" + rest + "-- ws/.opencode/x.ts --\nexport { $ as default } from 'bun'\n", "limited"},
-		"a test for Bun":      {"-- ws/.opencode/tools/t.ts --\nconst x = typeof Bun === 'undefined' ? 1 : Bun.version" + rest, "unavailable/node-missing"},
-		"a missing package":   {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/package.json --\n{\"dependencies\": {\"pad\": \"1\"}}\n", "unavailable/package-missing"},
-		"a broken package":    {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/node_modules/pad/index.js --\n(\n", "unavailable/package-unusable"},
-		"a file from outside": {"-- ws/.opencode/tools/t.ts --\nimport x from '../../../x.json'" + rest + "-- x.json --\n\"planted\"\n", "unavailable/outside-project"},
+		"Bun's global":                   {"-- ws/.opencode/tools/t.ts --\nconst x = Bun.file('a')" + rest, "limited"},
+		"Bun in an import":               {"-- ws/.opencode/tools/t.ts --\nimport x from '../x'" + rest + "-- ws/.opencode/x.ts --\nexport { $ as default } from 'bun'\n", "limited"},
+		"a test for Bun":                 {"-- ws/.opencode/tools/t.ts --\nconst x = typeof Bun === 'undefined' ? 1 : Bun.version" + rest, "unavailable/node-missing"},
+		"a missing package":              {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/package.json --\n{\"dependencies\": {\"pad\": \"1\"}}\n", "unavailable/package-missing"},
+		"a broken package":               {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/node_modules/pad/index.js --\n(\n", "unavailable/package-unusable"},
+		"a package that lacks another":   {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/node_modules/pad/index.js --\nrequire('gone')\n", "unavailable/package-unusable"},
+		"a native addon":                 {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/node_modules/pad/index.js --\nrequire('./a.node')\n-- ws/node_modules/pad/a.node --\n\x7fELF\x02\n", "unavailable/package-unusable"},
+		"what a package does not export": {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad/b.js'" + rest + "-- ws/node_modules/pad/package.json --\n{\"exports\": \"./a.js\"}\n-- ws/node_modules/pad/b.js --\n", "unavailable/package-missing"},
+		"a package's file from outside":  {"-- ws/.opencode/tools/t.ts --\nimport x from 'pad'" + rest + "-- ws/node_modules/pad/index.js --\nrequire('../../../x.json')\n-- x.json --\n\"planted\"\n", "unavailable/outside-project"},
+		"a file from outside":            {"-- ws/.opencode/tools/t.ts --\nimport x from '../../../x.json'" + rest + "-- x.json --\n\"planted\"\n", "unavailable/outside-project"},
 		"the project's package for the user's tool": {"-- home/.config/opencode/tools/t.ts --\nimport x from 'pad'" + rest +
 			"-- home/.config/opencode/package.json --\n{\"dependencies\": {\"pad\": \"1\"}}\n-- ws/node_modules/pad/index.js --\nmodule.exports = 1\n", "unavailable/package-missing"},
 	} {

@@ -1,5 +1,7 @@
 package asset
 
+import "strings"
+
 // Code is an export of a JavaScript or TypeScript file: a tool, or a hook of a plugin.
 type Code struct {
 	Export string
@@ -44,4 +46,13 @@ type Module struct {
 // Shimmed reports whether a package works without an install.
 func Shimmed(specifier string) bool {
 	return specifier == "zod" || specifier == "zod/v4" || specifier == "@opencode-ai/plugin" || specifier == "@opencode-ai/plugin/tool"
+}
+
+// PackageName returns the package that a specifier is in.
+func PackageName(specifier string) string {
+	parts := strings.SplitN(specifier, "/", 3)
+	if strings.HasPrefix(specifier, "@") && len(parts) > 1 {
+		return parts[0] + "/" + parts[1]
+	}
+	return parts[0]
 }

@@ -62,7 +62,15 @@ func (e *Entry) IsFile() bool { return e.Exists() && e.typ.IsRegular() }
 
 // Stat follows a clean, absolute path. It resolves links itself, one element at
 // a time, so that every hop is recorded.
-func (f *FS) Stat(path string) *Entry { return f.stat(path, 0) }
+func (f *FS) Stat(path string) *Entry {
+	if len(path) > maxPath {
+		return &Entry{} // to remember each folder above it would take quadratic time
+	}
+	return f.stat(path, 0)
+}
+
+// maxPath is the longest path that Linux opens.
+const maxPath = 4096
 
 func (f *FS) stat(path string, links int) *Entry {
 	if e, ok := f.entries[path]; ok {

@@ -111,9 +111,9 @@ func (l *Lane) next() *Request {
 // forget begins a new look at the disk. Files that prove unchanged are not parsed again.
 func (l *Lane) forget() {
 	l.fs, l.draft, l.disk = NewFS(), nil, nil
-	l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: l.cache.unsaved, shown: map[string][2]string{}, imports: l.cache.imports}
-	if l.cache.imports == nil {
-		l.cache.imports, l.cache.unsaved = map[importKey]*Import{}, map[unitKey]*Unit{}
+	l.cache = cache{current: map[unitKey]*Unit{}, previous: l.cache.current, unsaved: l.cache.unsaved, shown: map[string][2]string{}}
+	if l.cache.unsaved == nil {
+		l.cache.unsaved = map[unitKey]*Unit{}
 	}
 }
 

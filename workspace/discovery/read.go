@@ -10,6 +10,7 @@ import (
 	"obf-sidecar/workspace/field"
 	"obf-sidecar/workspace/finding"
 	"obf-sidecar/workspace/place"
+	"obf-sidecar/workspace/script"
 )
 
 // The limits on files, in bytes.
@@ -53,6 +54,7 @@ type Unit struct {
 	Body     int         // where the text after any front matter starts
 	Assets   []*asset.Asset
 	Refs     []Ref
+	Linked   *Linked
 	Findings finding.List
 	// Rejected says that the agent discards the file, and Fatal that it then
 	// refuses to start.
@@ -70,6 +72,13 @@ type Ref struct {
 	At     document.Location
 	Target string
 	Loose  bool // it looks like a reference, but the agent does not take it as one, or not at once
+}
+
+// Linked is what is kept of a file that only goes into a bundle.
+type Linked struct {
+	Source  asset.Body
+	Imports []script.Import
+	Fault   *document.SyntaxError
 }
 
 type unitKey struct {
@@ -131,7 +140,6 @@ type cache struct {
 	current  map[unitKey]*Unit // true to this FS
 	previous map[unitKey]*Unit // from the FS before it
 	unsaved  map[unitKey]*Unit
-	imports  map[importKey]*Import
 	shown    map[string][2]string
 	held     int
 }

@@ -7,6 +7,7 @@ package discovery
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"obf-sidecar/workspace/asset"
@@ -64,6 +65,13 @@ func (s *Scan) Sign(paths ...string) {
 	for _, path := range paths {
 		s.Present = s.Present || s.Stat(path).Exists()
 	}
+}
+
+// OnPath reports whether a child would find a program.
+func (s *Scan) OnPath(name string) bool {
+	return slices.ContainsFunc(filepath.SplitList(s.Env.Getenv("PATH")), func(dir string) bool {
+		return filepath.IsAbs(dir) && (s.Stat(filepath.Join(dir, name)).IsFile() || s.Stat(filepath.Join(dir, name+".exe")).IsFile())
+	})
 }
 
 // Whole returns a location for a finding about a file or folder that is not read.

@@ -29,13 +29,6 @@ func parseJSON(f *File, part Span) *Tree {
 	return t
 }
 
-// CheckDepth reports JSON that is nested past MaxDepth, for another parser's sake.
-func CheckDepth(f *File) *SyntaxError {
-	var t Tree
-	t.scanJSON(f, Span{f.start(), len(f.Text)})
-	return t.Err
-}
-
 // scanJSON guards hujson against deep nesting and notes the comments and
 // trailing commas, for which it gives no positions.
 func (t *Tree) scanJSON(f *File, part Span) (empty bool) {

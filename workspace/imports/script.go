@@ -221,7 +221,7 @@ func (s *scripts) named(d *dependencies, path, text string) (found []string) {
 				d.files[manifest] = cmp.Or(d.files[manifest], script{text: moduleType})
 			}
 			for _, m := range requires().FindAllStringSubmatch(text, 1024) {
-				if _, err := os.Stat(filepath.Join(folder, "node_modules", discovery.PackageName(m[1]))); err == nil {
+				if _, err := os.Stat(filepath.Join(folder, "node_modules", asset.PackageName(m[1]))); err == nil {
 					d.obstacle = "it imports an installed package"
 				}
 			}
