@@ -33,7 +33,7 @@ func checkUnusable(p *pass) {
 			p.Inform("outside-project", it.At, "The project points at this file, which lies outside it. %s reads it, but obf-sidecar neither serves nor quotes it.", it.Title())
 		} else if features := slices.Concat(it.Unsupported, it.Limits); len(features) > 0 {
 			p.Hint("cannot-run", features[0].At, "This is fine for %s. %s", it.Title(), it.Reasons[0].Message)
-		} else {
+		} else if withheld { // otherwise it is limited by what another agent makes of the file, which has the hint
 			p.Hint("cannot-run", it.At, "obf-sidecar cannot run this tool. %s", it.Withheld.Message)
 		}
 	}
